@@ -1,0 +1,56 @@
+# Clocks, and child processes that keep one case's crash, hang or heap from the next case.
+
+seconds_for <- function(run, calls = 1) {
+  start <- Sys.time()
+  for (call in seq_len(calls)) run()
+  (as.numeric(Sys.time()) - as.numeric(start)) / calls
+}
+
+# The best time for one call, and that call's value. Repeats go on for `budget` seconds, and a
+# first call slower than `too_slow` has none.
+best_time <- function(run, budget = 0.1, too_slow = 2) {
+  first <- new.env()
+  best <- seconds_for(function() first$value <- run())
+  spent <- 0
+  repeats <- 0
+  while (best < too_slow && (spent < budget || repeats < 2)) {
+    # Batches of a millisecond keep the clock's own cost out of the shortest calls.
+    calls <- ceiling(1e-3 / max(best, 1e-6))
+    seconds <- seconds_for(run, calls)
+    best <- min(best, seconds)
+    spent <- spent + seconds * calls
+    repeats <- repeats + 1
+  }
+  list(seconds = best, value = first$value)
+}
+
+one_line <- function(error) gsub("\\s+", " ", conditionMessage(error))
+
+# Runs `measure()`, which returns a list, in a forked child. Adds `problem`: "" or what went wrong.
+in_child <- function(measure, timeout = 120) {
+  child <- parallel::mcparallel({
+    # Forking turns the byte compiler off, which would slow the plain R baselines.
+    compiler::enableJIT(3)
+    tryCatch(c(measure(), problem = ""), error = function(error) list(problem = one_line(error)))
+  }, mc.set.seed = FALSE, silent = TRUE)
+  results <- suppressWarnings(parallel::mccollect(child, wait = FALSE, timeout = timeout))
+  if (is.null(results)) {
+    tools::pskill(child$pid, tools::SIGKILL)
+    suppressWarnings(parallel::mccollect(child))
+    return(list(problem = paste("stopped after", timeout, "s")))
+  }
+  if (is.list(results[[1]])) results[[1]] else list(problem = "crashed")
+}
+
+or_na <- function(value) if (is.null(value)) NA_real_ else value
+
+# Times an unevaluated call among the objects of `inputs`, an environment or list.
+time_call <- function(call, inputs) {
+  result <- in_child(function() {
+    # Inputs that are built at first use must be built before the clock starts.
+    mget(intersect(all.vars(call), names(inputs)), as.environment(inputs))
+    run <- eval(bquote(function() .(call)), inputs, globalenv())
+    best_time(run)["seconds"]
+  })
+  data.frame(ms = 1e3 * or_na(result$seconds), problem = result$problem)
+}
