@@ -1,0 +1,130 @@
+# Hands a fit to the engine, in rescaled units, and takes its answer back.
+
+fit_problem <- function(model, blocks, spec, constraints, control) {
+  parameters <- replace(spec$parameters, constraints$fixed, constraints$values)
+  scalings <- covariate_scalings(spec, blocks, constraints)
+  spec <- with_scaled_designs(spec, scalings)
+  spec$parameters <- to_scaled(parameters, scalings)
+  smoothed <- if (control$pseudocount > 0) {
+    is_smoothed <- function(block) {
+      identical(block$link, "simplex") && block$name %in% c("transition", "prob")
+    }
+    setdiff(positions_of_blocks(blocks, is_smoothed), c(which(parameters == 0), constraints$fixed))
+  }
+  plan <- list(
+    method = control$method,
+    max_iter = control$max_iter,
+    tol = control$tol,
+    fixed = constraints$fixed,
+    fixed_values = spec$parameters[constraints$fixed],
+    ties = constraints$ties,
+    smoothed = as.integer(smoothed),
+    pseudocounts = rep(control$pseudocount, length(smoothed))
+  )
+  problem <- list(
+    model = model,
+    blocks = blocks,
+    spec = spec,
+    scalings = scalings,
+    constraints = constraints,
+    plan = plan,
+    caught = new.env(parent = emptyenv())
+  )
+  problem$customs <- which(vapply(emissions_of(model), `[[`, "", "family") == "custom")
+  problem
+}
+
+# The model at parameters in the engine's units.
+with_parameters <- function(problem, parameters) {
+  parameters <- to_user_units(parameters, problem$scalings)
+  # Rescaling there and back must not change the last digit of what was fixed.
+  parameters[problem$constraints$fixed] <- problem$constraints$values
+  with_derived_fields(unflatten(problem$model, parameters, problem$blocks))
+}
+
+# An R error must not unwind through the engine, so it is kept until the engine has returned.
+with_remote <- function(problem, expect, local) {
+  caught <- problem$caught
+  problem$plan$local <- local
+  problem$plan$remote <- function(parameters) {
+    tryCatch(expect(parameters), interrupt = function(condition) NULL, error = function(error) {
+      caught$error <- error
+      NULL
+    })
+  }
+  problem
+}
+
+run_fit <- function(problem, automatic, control, workers) {
+  if (!is.null(workers)) {
+    problem <- with_workers(problem, workers)
+  } else if (length(problem$customs) > 0) {
+    problem <- with_remote(problem, custom_expectation(problem), "nothing")
+  }
+  starts <- if (automatic) {
+    automatic_starts(problem, control$n_starts)
+  } else {
+    list(problem$spec$parameters)
+  }
+  if (control$progress) {
+    bar <- cli::cli_progress_bar(
+      format = "{cli::pb_spin} Fitting: {cli::pb_current} iterations in {cli::pb_elapsed}"
+    )
+    cli::cli_progress_update(set = 0, id = bar)
+    problem$plan$progress <- function(iterations) {
+      cli::cli_progress_update(set = iterations, id = bar)
+    }
+  }
+  outcome <- engine_fit(problem$spec, problem$plan, starts)
+  if (inherits(outcome, "hmmkit_failure")) {
+    stop_fit(list(stopped_by = outcome), problem, if (!automatic) problem$model)
+  }
+  outcome$slopes <- if (length(problem$scalings) > 0) slope_positions(problem$blocks)
+  outcome
+}
+
+automatic_starts <- function(problem, count) {
+  labelled <- length(problem$customs) > 0
+  found <- engine_starts(problem$spec, problem$plan, count, draw_seed(), labelled)
+  found <- checked(found, problem$spec)
+  if (labelled) {
+    Map(custom_start, found$parameters, found$labels, list(found$rows), list(problem))
+  } else {
+    found$parameters
+  }
+}
+
+stop_fit <- function(outcome, problem, last_good) {
+  error <- problem$caught$error
+  failure <- outcome$stopped_by
+  if (inherits(error, "hmmkit_error_cluster")) {
+    error$model <- last_good
+  }
+  if (!is.null(error)) {
+    stop(error)
+  }
+  if (failure$kind == "invalid") {
+    # A given start that is itself at fault has a better explanation.
+    checked(
+      engine_loglik(replace(
+        problem$spec,
+        "parameters",
+        list(to_scaled(flatten(problem$blocks), problem$scalings))
+      )),
+      problem$spec
+    )
+    abort(
+      "fit",
+      "No model could be fitted: the start has a fault in its ",
+      failure$what,
+      ".",
+      hint = if (length(c(problem$plan$fixed, problem$plan$ties)) > 0) {
+        "Check that `fixed` and `tied` can all hold at once."
+      }
+    )
+  }
+  if (failure$kind == "interrupted" && inherits(last_good, "hmmkit_fit")) {
+    inform("Interrupted. `hmm_last_fit()` has the best model so far.")
+  }
+  stop_engine(failure, problem$spec)
+}

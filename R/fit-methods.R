@@ -1,0 +1,73 @@
+#' Parameters, log-likelihood and size of a fit
+#'
+#' `coef()` lists every parameter on its natural scale, including probabilities that follow from
+#' the rest of their row. Names are like `"transition[1,2]"` and `"lambda[2]"`, with the response in
+#' front if there are several (`"rt.sd[1]"`) and the term behind for a regression coefficient
+#' (`"mean[1]:x"`, on the scale of the link).
+#'
+#' The degrees of freedom leave out what is fixed, tied or a structural zero. `nobs()` counts the
+#' rows with an observed response, under the sequences' weights. [AIC()] and [BIC()] use both.
+#'
+#' @param object A fit or, for `coef()`, any model.
+#' @param ... Unused.
+#' @return A named vector, an object of class `logLik`, or a number.
+#' @examples
+#' fit <- hmm_fit(faithful$waiting, n_states = 2)
+#' coef(fit)
+#' logLik(fit)
+#' c(AIC(fit), BIC(fit), nobs(fit))
+#' @export
+coef.hmmkit_model <- function(object, ...) {
+  check_model(object, "object")
+  table <- blaming("model", "The model has been damaged.", parameter_table(object))
+  stats::setNames(table$value, table$name)
+}
+
+#' @rdname coef.hmmkit_model
+#' @export
+logLik.hmmkit_fit <- function(object, ...) {
+  check_fit(object, "object")
+  structure(object$loglik, df = degrees_of_freedom(object), nobs = nobs(object), class = "logLik")
+}
+
+degrees_of_freedom <- function(fit) {
+  blaming("model", "The fit has been damaged.", {
+    table <- parameter_table(fit)
+    length(free_directions(table, fit$constraints$ties, held_parameters(fit, table))$index)
+  })
+}
+
+#' @rdname coef.hmmkit_model
+#' @export
+nobs.hmmkit_fit <- function(object, ...) {
+  check_fit(object, "object")
+  object[["nobs"]] %||%
+    count_observed(prepare(object, NULL, NULL, NULL, object$settings[["unknown"]] %||% "error"))
+}
+
+count_observed <- function(spec) {
+  responses <- spec$emissions[seq_along(emissions_of(spec$model))]
+  is_complete <- function(own) is.null(own$design) && any(own$summary["missing", ] == 0)
+  weights <- spec$weights %||% rep(1L, length(spec$lengths))
+  if (any(vapply(responses, is_complete, TRUE))) {
+    return(sum(weights * spec$lengths))
+  }
+  is_observed <- Reduce(`|`, lapply(responses, observed_rows))
+  if (is.null(spec$weights)) sum(is_observed) else sum(rep(weights, spec$lengths)[is_observed])
+}
+
+print_fit_header <- function(fit) {
+  cat(
+    "Log-likelihood ",
+    format(fit$loglik, nsmall = 2),
+    " on ",
+    degrees_of_freedom(fit),
+    " df; ",
+    if (fit$converged) "converged" else "stopped",
+    " after ",
+    counted(fit$iterations, "iteration"),
+    if (nrow(fit$starts) > 1) paste0("; best of ", nrow(fit$starts), " starts"),
+    "\n",
+    sep = ""
+  )
+}

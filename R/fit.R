@@ -1,0 +1,385 @@
+#' Fit a hidden Markov model
+#'
+#' Finds the maximum likelihood model. Unless it is given a start, it tries many, drawn from the data
+#' and at random, and drops the weaker ones early. A start whose variance collapses on a few values
+#' never beats a sound one. [set.seed()] fixes the result.
+#'
+#' @section Formulas:
+#' `y ~ x` gives each state its own regression, as [glm()] would, on the mean of the normal,
+#' multivariate normal and t, the mean log of the lognormal, the log mean of the Poisson, negative
+#' binomial and gamma, the log scale of the Weibull, the log-odds of the binomial, and the log-odds
+#' against the first symbol of the categorical. Offsets work. `cbind(a, b) ~ 1` is multivariate,
+#' and `list(a ~ 1, b ~ x)` has responses that are independent given the state.
+#'
+#' `transition = ~ x` is a multinomial logit for each row of the matrix, against staying. Row t's
+#' covariates drive the move into t. `initial = ~ x` is a logit against the first state, on the
+#' first row of each sequence. A covariate may be missing only where it is not used.
+#'
+#' @section The order of the states:
+#' States found from automatic starts are sorted by the mean of the first response, taken over the
+#' data's covariates. For symbols that is the mean position among them, for a multivariate response
+#' the mean of its first variable, for angles the mean cosine, and for a custom family its first
+#' parameter. They are left alone where `fixed`, `tied`, `initial` or `known_states` tell them apart.
+#'
+#' @section Collapse:
+#' The likelihood of a continuous family grows without bound as a state shrinks onto tied values. A
+#' standard deviation is therefore kept above 1e-4 of the median gap between distinct values (1e-7
+#' in a regression), and a relative spread above 1e-5. A start that reaches such a floor, or whose
+#' state is a narrow spike on fewer than five observations, wins only if all do, with a warning.
+#'
+#' @section Clusters:
+#' With `cluster`, the sequences are shared among the workers once, and only parameters and
+#' statistics travel in each iteration. `data` may instead be `function(worker, n_workers)`, which
+#' each worker calls to load its own sequences; `id`, `weights` and `known_states` must then be
+#' column names, and the fit holds no data. Automatic starts are raced on a sample on this machine.
+#' If a worker dies, the error has the last good model in its field `model`.
+#'
+#' @param x What to fit: data (as in [hmm_loglik()]), a formula or a list of formulas, or a model to
+#'   start from. Zeros among a start's probabilities are structural: they stay zero and are not
+#'   counted as parameters.
+#' @param data The data for a formula or a model.
+#' @param n_states The number of states.
+#' @param ... Must be empty.
+#' @param family For each response, a name, an [hmm_family()] or an [emit_custom()]. By default
+#'   labels are categorical, numbers normal, and several numeric columns multivariate normal. Exact
+#'   zeros under a positive family add a mass at zero, with a message.
+#' @param initial `"free"` (the default), `"stationary"`, a fixed vector, or a formula.
+#' @param transition A formula, or `NULL` for a constant matrix.
+#' @param ar How many earlier values of each normal, t or multivariate normal response enter its
+#'   mean. Lags never cross sequences. The likelihood conditions on the first `ar` rows of each, and
+#'   on rows that follow a missing value: these count as missing.
+#' @param known_states A column name or a vector of states, `NA` where unknown. The likelihood is
+#'   then joint with them. Labels name the states.
+#' @param weights One for each sequence, or a column that is constant within each. A weight of 2
+#'   counts a sequence twice.
+#' @param fixed Parameters that keep their values: a named vector or list such as
+#'   `c("transition[1,2]" = 0, sd = 1)` or, with a start, just their names. Names are those of
+#'   [coef()][coef.hmmkit_model], or a whole block such as `"sd"`, or a term such as `"x"`.
+#' @param tied Parameters that share a value. A block or term, such as `"sd"`, is tied across the
+#'   states. Single names in one vector are tied to each other, and a list gives several such sets.
+#' @param pseudocount Added to the expected count of each possible transition and symbol. `trace`
+#'   then includes the log-prior that this amounts to.
+#' @param start A model to start from, when `x` is a formula. New slopes start at zero.
+#' @param method `"auto"` is EM with quasi-Newton acceleration. `"em"` is plain Baum-Welch, one
+#'   update an iteration; an update with no closed form is one scoring step. `"viterbi"` fits to the
+#'   best path alone, whose log-probability is then the `trace`.
+#' @param n_starts The number of automatic starts. The default is 12 for each state up to 64, and up
+#'   to 200 on small data.
+#' @param max_iter The most iterations for one start, 2000 by default. 0 returns the start.
+#' @param tol It stops when the log-likelihood rises by less than this. 0 runs all `max_iter`.
+#' @param progress Whether long fits show a progress bar.
+#' @param cluster A cluster of the parallel package, with hmmkit installed on its workers.
+#' @inheritParams hmm_loglik
+#' @return A model of class `hmmkit_fit`, with the further fields `loglik`; `trace`, its value at the
+#'   start and after each iteration; `iterations`; `converged`; and `starts`, a data frame with each
+#'   start's outcome and the rows that it was judged on. Regression coefficients are in
+#'   `emission$coefficients` and `covariates`, in the data's units.
+#' @seealso [summary()][summary.hmmkit_model], [vcov()][vcov.hmmkit_fit], [hmm_select()],
+#'   [hmm_decode()], [hmm_forecast()], and [hmm_last_fit()] after an interrupt.
+#' @examples
+#' set.seed(1)
+#' hmm_fit(faithful$waiting, n_states = 2)
+#'
+#' inventions <- data.frame(count = as.vector(discoveries))
+#' hmm_fit(count ~ 1, inventions, n_states = 2, family = "poisson", initial = "stationary")
+#'
+#' roads <- as.data.frame(Seatbelts)
+#' fit <- hmm_fit(DriversKilled ~ law, roads, n_states = 2, transition = ~kms, tied = "law")
+#' coef(fit)
+#' @export
+hmm_fit <- function(
+  x,
+  data = NULL,
+  n_states = NULL,
+  ...,
+  family = NULL,
+  id = NULL,
+  initial = NULL,
+  transition = NULL,
+  ar = NULL,
+  known_states = NULL,
+  weights = NULL,
+  fixed = NULL,
+  tied = NULL,
+  pseudocount = NULL,
+  start = NULL,
+  method = "auto",
+  n_starts = NULL,
+  max_iter = NULL,
+  tol = 1e-9,
+  unknown = "error",
+  threads = NULL,
+  progress = interactive(),
+  cluster = NULL
+) {
+  check_no_dots(...)
+  if (missing(x)) {
+    stop_missing("x")
+  }
+  settings <- lapply(stats::setNames(nm = setting_names), get, envir = environment())
+  if (!describes_model(x)) {
+    if (!is.null(data) && (!is.null(n_states) || !is_number(data))) {
+      abort("argument", "`x` is data, so `data` must be left out.", hint = "Or make `x` a formula.")
+    }
+    settings$n_states <- n_states %||% data
+    settings$x <- NULL
+    data <- x
+  }
+  fit_data(Filter(Negate(is.null), settings), data, cluster)
+}
+
+setting_names <- setdiff(names(formals(hmm_fit)), c("data", "...", "cluster"))
+
+describes_model <- function(x) {
+  inherits(x, "hmmkit_model") || length(formulas_in(x)) > 0
+}
+
+formulas_in <- function(x) {
+  if (is_formula(x)) {
+    list(x)
+  } else if (is_pieces(x) && length(x) > 0 && is_formula(x[[1]])) {
+    x
+  }
+}
+
+# `settings` are the arguments of hmm_fit() that are not NULL. Read them with `[[`.
+fit_data <- function(settings, data, cluster = NULL) {
+  if (inherits(settings[["x"]], "hmmkit_fit")) {
+    inherited <- c("fixed", "tied", "pseudocount", "initial")
+    if (is.null(data)) {
+      data <- settings$x[["data"]]
+      inherited <- c(inherited, "id", "weights", "known_states")
+    } else if (rlang::is_string(settings$x$settings[["id"]])) {
+      inherited <- c(inherited, if (settings$x$settings$id %in% colnames(data)) "id")
+    }
+    settings <- c(settings, inherited_settings(settings$x, setdiff(inherited, names(settings))))
+  }
+  workers <- start_workers(cluster, data, settings)
+  on.exit(release_workers(workers))
+  if (is.function(data)) {
+    return(fit_observations(settings, workers$sample, workers))
+  }
+  data <- with_formula_variables(data, settings)
+  obs <- as_observations(data, settings[["id"]], if (is.null(settings[["x"]])) "x" else "data")
+  obs <- with_row_extras(obs, settings[["known_states"]], settings[["weights"]])
+  fit_observations(settings, obs, workers, data)
+}
+
+inherited_settings <- function(fit, names) {
+  kept <- fit$settings[intersect(names, names(fit$settings))]
+  # Its logit is already part of the model.
+  if (is_formula(kept[["initial"]])) kept[names(kept) != "initial"] else kept
+}
+
+# As in glm(), a formula may use vectors that are not in the data. They join the fit's own copy.
+with_formula_variables <- function(data, settings) {
+  formulas <- Filter(
+    is_formula,
+    c(formulas_in(settings[["x"]]), settings[c("transition", "initial")])
+  )
+  if (length(formulas) == 0 || !is.null(data) && !is.data.frame(data)) {
+    return(data)
+  }
+  found <- list()
+  for (formula in formulas) {
+    names <- setdiff(all.vars(formula), names(data))
+    found[names] <- mget(names, environment(formula), inherits = TRUE, ifnotfound = list(NULL))
+  }
+  found <- Filter(function(x) is.atomic(x) && NROW(x) > 1, found)
+  rows <- if (is.null(data)) max(vapply(found, NROW, 1L), 0) else nrow(data)
+  found <- Filter(function(x) NROW(x) == rows, found)
+  if (length(found) == 0) data else as_frame(c(as.list(data), found), rows)
+}
+
+fit_observations <- function(settings, obs, workers = NULL, data = NULL) {
+  control <- fit_control(settings)
+  start <- given_start(settings)
+  model <- fit_template(settings, obs, start)
+  blocks <- model_blocks(model)
+  spec <- make_spec(model, obs, settings[["threads"]], settings[["unknown"]] %||% "error", blocks)
+  check_responses_observed(spec)
+  constraints <- fit_constraints(settings, model, blocks, start)
+  if (!is.null(start) && control$max_iter > 0 && is.null(obs$known)) {
+    warn_if_identical(model)
+  }
+  problem <- fit_problem(model, blocks, spec, constraints, control)
+  outcome <- run_fit(problem, is.null(start), control, workers)
+
+  fit <- new_fit(problem, outcome, stored_settings(settings, obs), data)
+  if (!is.null(outcome$stopped_by)) {
+    the$last_fit <- fit
+    stop_fit(outcome, problem, fit)
+  }
+  if (control$method == "viterbi") {
+    fit$loglik <- if (is.null(data) && !is.null(workers)) {
+      worker_loglik(workers, outcome$parameters)
+    } else {
+      total_loglik(replace(problem$spec, "parameters", list(outcome$parameters)))
+    }
+  }
+  fit$nobs <- workers$nobs
+  order <- if (is.null(start) && is.null(obs$known)) state_order(fit, obs)
+  fit <- reorder_fit(fit, order)
+  review_fit(fit, outcome, match(outcome$narrow_state, order %||% seq_along(fit$states)), control)
+  fit
+}
+
+fit_control <- function(settings) {
+  given <- function(name, check, ...) {
+    if (!is.null(settings[[name]])) check(settings[[name]], name, ...)
+  }
+  list(
+    method = check_choice(settings[["method"]] %||% "auto", c("auto", "em", "viterbi"), "method"),
+    max_iter = given("max_iter", check_count, least = 0) %||% 2000L,
+    capped_by_user = !is.null(settings[["max_iter"]]),
+    tol = given("tol", check_nonnegative) %||% 1e-9,
+    n_starts = given("n_starts", check_count, most = 10000),
+    pseudocount = given("pseudocount", check_nonnegative) %||% 0,
+    progress = given("progress", check_flag) %||% FALSE
+  )
+}
+
+given_start <- function(settings) {
+  from_x <- inherits(settings[["x"]], "hmmkit_model")
+  start <- if (from_x) settings$x else settings[["start"]]
+  if (is.null(start)) {
+    return(NULL)
+  }
+  check_model(start, if (from_x) "x" else "start")
+  clashes <- c(
+    start = from_x && !is.null(settings[["start"]]),
+    n_starts = !identical(as.double(settings[["n_starts"]] %||% 1), 1),
+    n_states = !isTRUE(all.equal(
+      settings[["n_states"]] %||% length(start$states),
+      length(start$states)
+    ))
+  )
+  if (any(clashes)) {
+    abort(
+      "argument",
+      code(names(which(clashes))[1]),
+      " cannot be used like this with a given model, ",
+      "which is the one start and has ",
+      counted(length(start$states), "state"),
+      "."
+    )
+  }
+  start
+}
+
+fit_fields <- c(
+  "loglik",
+  "trace",
+  "iterations",
+  "converged",
+  "starts",
+  "occupancy",
+  "data",
+  "settings",
+  "nobs"
+)
+
+# Without what would tie a saved fit to its caller's frames or to other data.
+stored_settings <- function(settings, obs) {
+  store <- function(x) {
+    if (is_formula(x)) {
+      detach_formula(x, colnames(obs$data))
+    } else if (inherits(x, "hmmkit_model")) {
+      structure(unclass(x)[!names(x) %in% fit_fields], class = "hmmkit_model")
+    } else if (length(formulas_in(x)) > 0) {
+      lapply(x, store)
+    } else {
+      x
+    }
+  }
+  lapply(settings[!names(settings) %in% c("progress", "threads")], store)
+}
+
+new_fit <- function(problem, outcome, settings, data) {
+  fit <- with_parameters(problem, outcome$parameters)
+  starts <- c(list(start = seq_along(outcome$starts$loglik)), outcome$starts)
+  starts$loglik[is.nan(starts$loglik)] <- NA
+  starts$best <- starts$start == outcome$winner
+  fit[c("loglik", "trace", "converged")] <- outcome[c("loglik", "trace", "converged")]
+  fit$iterations <- length(outcome$trace) - 1L
+  fit$starts <- as_frame(starts)
+  fit$occupancy <- stats::setNames(outcome$occupancy, fit$states)
+  fit$constraints <- problem$constraints
+  fit$settings <- settings
+  fit$data <- data
+  class(fit) <- c("hmmkit_fit", "hmmkit_model")
+  fit
+}
+
+#' The best model of an interrupted fit
+#'
+#' Ctrl-C stops [hmm_fit()] within half a second. The best model that it had found is kept, and can
+#' be used as it is or as the start of another fit.
+#'
+#' @return The fit, with `converged = FALSE`, or `NULL` if no fit has been stopped after its first
+#'   evaluation of the likelihood.
+#' @examples
+#' # After an interrupt, carry on with hmm_fit(hmm_last_fit()).
+#' hmm_last_fit()
+#' @export
+hmm_last_fit <- function() {
+  the$last_fit
+}
+
+#' Fit again with changed arguments
+#'
+#' The fit holds its own data and settings, so this also works on one that was saved.
+#'
+#' @param object A fit.
+#' @param formula. Changes to the formula, as in [update.formula()].
+#' @param ... Arguments of [hmm_fit()] to change. `NULL` restores a default.
+#' @return A new fit.
+#' @examples
+#' fit <- hmm_fit(waiting ~ 1, faithful, n_states = 2)
+#' update(fit, tied = "sd")
+#' @export
+update.hmmkit_fit <- function(object, formula., ...) {
+  # nolint: object_name_linter.
+  check_fit(object, "object")
+  changes <- list(...)
+  unknown <- setdiff(rlang::names2(changes), c(setting_names, "data", "cluster"))
+  if (length(unknown) > 0) {
+    abort(
+      "argument",
+      code(unknown[1]),
+      " is not an argument of `hmm_fit()`.",
+      hint = suggestion(unknown[1], setting_names, code)
+    )
+  }
+  settings <- object$settings
+  settings[names(changes)] <- changes
+  if (!missing(formula.)) {
+    settings$x <- updated_formulas(settings[["x"]], formula.)
+  }
+  data <- settings[["data"]] %||% object[["data"]]
+  fit_data(
+    settings[lengths(settings) > 0 & names(settings) %in% setting_names],
+    data,
+    changes[["cluster"]]
+  )
+}
+
+updated_formulas <- function(old, new) {
+  if (length(formulas_in(new)) == 0) {
+    stop_argument("formula.", "a formula", new)
+  }
+  if (!is_formula(new) || length(formulas_in(old)) == 0) {
+    return(new)
+  }
+  lapply(formulas_in(old), function(formula) {
+    blaming("argument", "The formula cannot be updated.", stats::update(formula, new))
+  })
+}
+
+check_fit <- function(fit, arg) {
+  check_model(fit, arg)
+  if (!inherits(fit, "hmmkit_fit") || !is_number(fit[["loglik"]]) || !is.list(fit[["settings"]])) {
+    stop_argument(arg, "an intact fit from `hmm_fit()`", fit)
+  }
+  fit
+}

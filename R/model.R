@@ -1,0 +1,258 @@
+#' Build a hidden Markov model
+#'
+#' States take their names from the dimnames or names given, and are otherwise `"1"`, `"2"` and so
+#' on. Named inputs are matched by name. Probabilities typed to two or three decimals, such as
+#' (0.33, 0.33, 0.33), are rescaled with a message.
+#'
+#' @param transition A square matrix whose rows are "from" and whose columns are "to". A sparse
+#'   matrix of the Matrix package, or a dense one that is mostly zeros, costs in proportion to its
+#'   non-zero entries.
+#' @param emission An emission, such as [emit_categorical()] or [emit_normal()], or a named list
+#'   with one for each column of the data. They are independent given the state.
+#' @param initial The distribution of the state at the first observation: a vector,
+#'   `"stationary"`, or `NULL` for uniform.
+#' @param ... Must be empty.
+#' @return A list of class `hmmkit_model`, with the fields `transition`, `emission`, `initial`
+#'   (always as numbers) and `states`. It can be saved with [saveRDS()].
+#' @seealso [hmm_loglik()] and [hmm_decode()] to use it, and [hmm_fit()] to learn one from data.
+#' @examples
+#' nile <- hmm_model(
+#'   transition = rbind(high = c(0.98, 0.02), low = c(0.02, 0.98)),
+#'   emission = emit_normal(mean = c(high = 1100, low = 850), sd = 125)
+#' )
+#' nile
+#' hmm_segments(nile, Nile)
+#' @export
+hmm_model <- function(transition, emission, initial = NULL, ...) {
+  check_no_dots(...)
+  build_model(transition, emission, initial)
+}
+
+# `args` gives the names that the user knows the three parts by.
+build_model <- function(
+  transition,
+  emission,
+  initial,
+  args = c("transition", "emission", "initial")
+) {
+  transition <- check_transition(transition, args[1])
+  n <- nrow(transition)
+  model <- list(transition = transition, emission = check_emissions(emission, n, args))
+  stationary <- identical(initial, "stationary")
+  initial <- check_initial(if (!stationary) initial, n, args)
+  labels <- c(
+    list(first_names(transition), full_names(colnames(transition))),
+    lapply(emissions_of(model), emission_states),
+    list(first_names(initial))
+  )
+  states <- check_labels(Find(Negate(is.null), labels), "State names")
+
+  columns <- match_states(labels[[2]], states, paste("the columns of", code(args[1])))
+  if (!is.null(columns)) {
+    model$transition <- transition[, columns, drop = FALSE]
+  }
+  model <- set_emissions(
+    model,
+    lapply(emissions_of(model), function(emission) {
+      order <- match_states(emission_states(emission), states, code(args[2]))
+      map_state_arrays(emission, function(x) take(x, order))
+    })
+  )
+  model$initial <- take(initial, match_states(first_names(initial), states, code(args[3])))
+  model$states <- states %||% as.character(seq_len(n))
+  model$stationary <- stationary
+  model$format_version <- format_version
+  class(model) <- "hmmkit_model"
+  if (stationary) {
+    model$initial <- hmm_stationary(model)
+  }
+  model
+}
+
+most_dense_states <- 20000
+
+check_transition <- function(transition, arg) {
+  if (!missing(transition) && is_sparse(transition)) {
+    general <- methods::as(methods::as(transition, "dMatrix"), "generalMatrix")
+    transition <- methods::as(general, "CsparseMatrix")
+    check_nonnegative_entries(c(transition@x, 0), paste0(arg, "@x"))
+  } else {
+    transition <- check_nonnegative_entries(as_numeric_matrix(transition, arg), arg)
+  }
+  if (nrow(transition) != ncol(transition) || nrow(transition) == 0) {
+    abort("model", code(arg), " must be a square matrix, not ", describe(transition), ".")
+  }
+  if (!isS4(transition) && nrow(transition) > most_dense_states) {
+    abort(
+      "memory",
+      code(arg),
+      " has ",
+      big(nrow(transition)),
+      " states, and a dense matrix may ",
+      "have ",
+      big(most_dense_states),
+      ".",
+      hint = "Use a sparse matrix of the Matrix package."
+    )
+  }
+  check_row_sums(transition, arg)
+}
+
+is_emission <- function(x) {
+  is.list(x) &&
+    inherits(x, "hmmkit_emission") &&
+    rlang::is_string(x[["family"]]) &&
+    x$family %in% c(names(family_options), "custom", "log_density")
+}
+
+is_emission_list <- function(x) {
+  is.list(x) && length(x) > 0 && rlang::is_dictionaryish(x) && all(vapply(x, is_emission, TRUE))
+}
+
+check_emissions <- function(emission, n, args) {
+  if (missing(emission)) {
+    stop_missing(args[2])
+  }
+  if (!is_emission(emission) && !is_emission_list(emission)) {
+    hint <- if (is.matrix(emission)) "Wrap a matrix of probabilities in `emit_categorical()`."
+    stop_argument(args[2], "an `emit_*()` object, or a named list of them", emission, hint)
+  }
+  for (one in emissions_of(list(emission = emission))) {
+    sizes <- vapply(state_arrays(one), NROW, 1L)
+    if (any(sizes != n)) {
+      abort(
+        "model",
+        code(args[2]),
+        " describes ",
+        counted(sizes[sizes != n][1], "state"),
+        ", but ",
+        code(args[1]),
+        " has ",
+        n,
+        ".",
+        hint = if (identical(emission_width(one), n)) "It may be transposed: each row is a state."
+      )
+    }
+  }
+  emission
+}
+
+check_initial <- function(initial, n, args) {
+  if (is.null(initial)) {
+    return(rep(1 / n, n))
+  }
+  if (identical(initial, base::pi)) {
+    abort(
+      "model",
+      code(args[3]),
+      " is 3.14159, R's own constant, and not a distribution.",
+      hint = "Define it first, for example `pi <- c(0.2, 0.4, 0.4)`."
+    )
+  }
+  if (is.numeric(initial) && length(initial) != n) {
+    abort(
+      "model",
+      code(args[3]),
+      " has ",
+      counted(length(initial), "value"),
+      ", but ",
+      code(args[1]),
+      " has ",
+      counted(n, "state"),
+      "."
+    )
+  }
+  check_probability_vector(initial, args[3])
+}
+
+# Quick enough for every call. The engine checks the numbers, and `explain_model()` says what it found.
+check_model <- function(model, arg = "model") {
+  if (missing(model)) {
+    stop_missing(arg)
+  }
+  if (!is.list(model) || !inherits(model, "hmmkit_model")) {
+    stop_argument(arg, "a model from `hmm_model()` or `hmm_fit()`", model)
+  }
+  check_format(model, arg)
+  if (!is_well_formed(unclass(model))) {
+    explain_model(model, "parts that do not fit together")
+  }
+  model
+}
+
+is_by_state <- function(x, states) {
+  labels <- first_names(x)
+  NROW(x) == length(states) && (is.null(labels) || identical(labels, states))
+}
+
+is_well_formed <- function(model) {
+  states <- model$states
+  transition <- model$transition
+  columns <- full_names(dimnames(transition)[[2]])
+  emissions <- if (is.list(model$emission)) emissions_of(model)
+  all(
+    is.character(states),
+    length(emissions) > 0,
+    vapply(emissions, is_emission, TRUE),
+    is.numeric(transition) || inherits(transition, "dgCMatrix"),
+    identical(dim(transition), rep(length(states), 2)),
+    is.null(columns) || identical(columns, states),
+    is.numeric(model$initial),
+    length(model$responses) %in% c(0, length(emissions))
+  ) &&
+    all(vapply(
+      c(list(transition, model$initial), unlist(lapply(emissions, state_arrays), FALSE, FALSE)),
+      is_by_state,
+      TRUE,
+      states
+    ))
+}
+
+explain_model <- function(model, what) {
+  suppressMessages(blaming("model", "The model has been damaged.", {
+    build_model(model$transition, model$emission, model$initial %||% NA)
+    lapply(emissions_of(model), recheck_emission)
+  }))
+  abort(
+    "model",
+    "The model is not valid: it has a fault in its ",
+    sub("^parts.*", "parts", what),
+    ".",
+    hint = "If its fields were edited by hand, pass them through `hmm_model()` again."
+  )
+}
+
+has_covariates <- function(model) {
+  length(covariate_names(model)) > 0
+}
+
+#' Stationary distribution
+#'
+#' The distribution \eqn{\delta} with \eqn{\delta A = \delta}: the long-run share of time in each
+#' state. It is an error if the chain has more than one. For a fit with transition covariates it is
+#' that of `model$transition`, the matrix at their average; [predict()][predict.hmmkit_model] gives
+#' it at other values.
+#'
+#' @inheritParams hmm_loglik
+#' @return A probability for each state, named.
+#' @examples
+#' hmm_stationary(hmm_fit(faithful$waiting, n_states = 2))
+#' @export
+hmm_stationary <- function(model, ...) {
+  check_no_dots(...)
+  check_model(model)
+  stats::setNames(stationary_of(model$transition, model), model$states)
+}
+
+stationary_of <- function(transition, model = NULL) {
+  n <- nrow(transition)
+  pattern <- transition_pattern(list(transition = transition))
+  spec <- list(
+    n = n,
+    lengths = integer(),
+    transition = pattern,
+    model = model,
+    parameters = c(rep(1 / n, n), pattern$x %||% transition)
+  )
+  checked(engine_stationary(spec), spec)
+}

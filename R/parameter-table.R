@@ -1,0 +1,80 @@
+# A row for each parameter: its name as in coef(), the shorter names that select it, and its range.
+
+block_table <- function(block, number, prefix, states) {
+  index <- block$index()
+  size <- length(block$values)
+  term <- rep(block$terms %||% "", each = length(index$state), length.out = size)
+  suffix <- ifelse(term == "", "", paste0(":", term))
+  cell <- function(first, to = states[index$to]) {
+    parts <- list(first, to, index$label)
+    rep_len(paste0("[", do.call(paste, c(parts[lengths(parts) > 0], sep = ",")), "]"), size)
+  }
+  stem <- paste0(prefix, block$name)
+  link <- rep_len(block$link, size)
+  state <- rep_len(index$state, size)
+  filled <- function(x) rep_len(x, size)
+  list(
+    name = filled(paste0(stem, cell(states[index$state]), suffix)),
+    by_number = filled(paste0(stem, cell(index$state, index$to), suffix)),
+    any_state = filled(paste0(stem, cell(rep("", length(index$state))), suffix)),
+    stem = filled(stem),
+    field = filled(block$name),
+    term = term,
+    state = state,
+    owner = filled(block$owner),
+    link = link,
+    value = as.vector(block$values),
+    # Probabilities with the same `row` sum to one.
+    row = ifelse(
+      link == "simplex",
+      number + (block$name != "initial") * state / (length(states) + 1),
+      NA
+    )
+  )
+}
+
+parameter_table <- function(model, blocks = model_blocks(model)) {
+  responses <- responses_of(model)
+  prefixes <- c("", if (length(responses) > 1) paste0(response_names(model), ".") else "")
+  tables <- lapply(seq_along(blocks), function(k) {
+    block_table(blocks[[k]], k, prefixes[blocks[[k]]$owner + 1], model$states)
+  })
+  list2DF(do.call(Map, c(list(c), tables)))
+}
+
+# The rows that `selector` names: one parameter, a block such as "sd", or a term such as "x".
+select_parameters <- function(table, selector, arg) {
+  with_term <- function(x) paste0(x, ":", table$term)
+  for (names in list(table$name, table$by_number)) {
+    if (selector %in% names || gsub(", ", ",", selector, fixed = TRUE) %in% names) {
+      return(which(names %in% c(selector, gsub(", ", ",", selector, fixed = TRUE))))
+    }
+  }
+  all_terms <- startsWith(table$name, paste0(selector, ":")) & endsWith(selector, "]")
+  groups <- list(table$stem, table$field, with_term(table$stem), with_term(table$field), table$term)
+  found <- which(Reduce(`|`, lapply(groups, `==`, selector), all_terms) & nzchar(selector))
+  if (length(found) == 0) {
+    abort(
+      "argument",
+      code(arg),
+      " names ",
+      quoted(selector),
+      ", which is not a parameter.",
+      hint = c(
+        suggestion(selector, c(table$name, unique(table$stem))),
+        paste0(
+          "The blocks are ",
+          listed(quoted(unique(table$stem))),
+          ", and `coef()` names each entry."
+        )
+      )
+    )
+  }
+  found
+}
+
+is_single_parameter <- function(table, selector) {
+  gsub(", ", ",", selector, fixed = TRUE) %in%
+    c(table$name, table$by_number) ||
+    selector %in% table$name
+}

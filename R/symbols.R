@@ -1,0 +1,133 @@
+# Matches a response's values to a model's symbols. Only the distinct values pass through R.
+
+most_symbols <- 1e6
+
+# The values at these rows of a vector or a list of like vectors.
+values_at <- function(x, rows) {
+  if (!is_pieces(x)) {
+    return(unname(c(unclass(x[rows]))))
+  }
+  ends <- cumsum(lengths(x, use.names = FALSE))
+  piece <- findInterval(rows - 1, ends) + 1
+  unlist(Map(.subset2, x[piece], rows - c(0, ends)[piece]), use.names = FALSE)
+}
+
+# `keys` are the distinct values as stored, `labels` what they mean, and `rows` where each first is.
+distinct_values <- function(x, threads = NULL) {
+  rows <- checked(engine_distinct(x, most_symbols, threads))
+  if (length(rows) > most_symbols) {
+    abort(
+      "data",
+      "The data have more than ",
+      big(most_symbols),
+      " distinct values, too many for symbols."
+    )
+  }
+  first <- if (is_pieces(x)) x[[1]] else x
+  keys <- values_at(x, rows)
+  plain <- !is.object(first) || is.numeric(first)
+  labels <- if (plain) {
+    keys
+  } else if (is.factor(first)) {
+    levels(first)[keys]
+  } else {
+    as.character(x[rows])
+  }
+  list(keys = keys, labels = labels, rows = rows)
+}
+
+# Values that the data may hold, found without hashing them; NULL if there is no such short cut.
+likely_values <- function(x, threads) {
+  first <- if (is_pieces(x)) x[[1]] else x
+  if (is.factor(first)) {
+    return(list(keys = seq_along(levels(first)), labels = levels(first)))
+  }
+  if (!is.numeric(first)) {
+    return(NULL)
+  }
+  summary <- checked(engine_summary(x, threads))
+  if (summary[4] == 1 && all(abs(summary[1:2]) < 1e9) && summary[2] - summary[1] < 65536) {
+    keys <- as.vector(seq.int(summary[1], summary[2]), typeof(first))
+    list(keys = keys, labels = keys)
+  }
+}
+
+number_labels <- function(x) {
+  trimws(formatC(x, digits = 15, format = "fg"))
+}
+
+# Numbers are labels where all the symbols are numbers, and otherwise positions.
+match_symbols <- function(labels, symbols, count) {
+  if (is.numeric(labels) && is.null(symbols)) {
+    return(match(labels, seq_len(count)))
+  }
+  symbols <- symbols %||% as.character(seq_len(count))
+  codes <- if (!is.numeric(labels)) match(as.character(labels), symbols)
+  if (!is.null(codes) && !anyNA(codes)) {
+    return(codes)
+  }
+  numbers <- parse_numbers(symbols)
+  if (anyNA(numbers)) {
+    return(codes %||% match(labels, seq_len(count)))
+  }
+  values <- if (is.character(labels)) parse_numbers(labels) else as.double(labels)
+  ifelse(is.na(codes %||% (values * NA)), match(signif(values, 15), signif(numbers, 15)), codes)
+}
+
+stop_unknown_symbol <- function(value, row, symbols, label, obs, noun) {
+  are_positions <- is.numeric(value) && anyNA(parse_numbers(symbols))
+  abort(
+    "data",
+    label,
+    " has a ",
+    noun,
+    " that the model does not know: ",
+    quoted(value),
+    " at ",
+    locate(obs, row),
+    ".",
+    hint = c(
+      paste(
+        c(
+          paste0("The model's ", noun, "s are ", listed(quoted(symbols), most = 30), "."),
+          if (is.character(value)) suggestion(value, symbols)
+        ),
+        collapse = " "
+      ),
+      if (are_positions) paste0("Numbers are taken as positions, from 1 to ", length(symbols), "."),
+      if (is.character(value) && all(strsplit(quoted(value), "")[[1]] %in% c(symbols, "\"", "."))) {
+        "To split a string into symbols, use `strsplit(x, \"\")[[1]]`."
+      },
+      if (noun == "symbol") "Use `unknown = \"missing\"` to treat such values as NA."
+    )
+  )
+}
+
+# The engine's description of a column of symbols. An empty string is missing unless it is a symbol.
+symbol_spec <- function(x, symbols, count, label, obs, options, noun = "symbol") {
+  values <- likely_values(x, options$threads)
+  codes <- if (!is.null(values)) match_symbols(values$labels, symbols, count)
+  if (is.null(codes) || anyNA(codes)) {
+    values <- distinct_values(x, options$threads)
+    codes <- match_symbols(values$labels, symbols, count)
+    unknown <- which(is.na(codes) & !is.na(values$labels) & !values$labels %in% "")[1]
+    if (!is.na(unknown) && !identical(options$unknown, "missing")) {
+      symbols <- symbols %||% as.character(seq_len(count))
+      stop_unknown_symbol(values$labels[unknown], values$rows[unknown], symbols, label, obs, noun)
+    }
+  }
+  codes[is.na(codes)] <- count + 1L
+  y <- if (is.null(obs$order)) x else unclass(x)[obs$order]
+  list(y = y, keys = values$keys, codes = as.integer(codes), symbols = count)
+}
+
+# The symbols to fit: a factor's levels, or the distinct values in an order that no locale changes.
+symbols_in <- function(x, threads = NULL) {
+  first <- if (is_pieces(x)) x[[1]] else x
+  labels <- if (is.factor(first)) levels(first) else distinct_values(x, threads)$labels
+  labels <- labels[!is.na(labels) & !labels %in% ""]
+  if (!is.factor(first)) {
+    labels <- sort(if (is.character(labels)) enc2utf8(labels) else labels, method = "radix")
+  }
+  unique(if (is.numeric(labels)) number_labels(labels) else as.character(labels))
+}

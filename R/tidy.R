@@ -1,0 +1,108 @@
+#' @importFrom generics tidy
+#' @export
+generics::tidy
+
+#' @importFrom generics glance
+#' @export
+generics::glance
+
+#' @importFrom generics augment
+#' @export
+generics::augment
+
+# A tibble where that package is loaded, and otherwise the data frame that it also is.
+as_tidy <- function(columns) {
+  structure(as_frame(as.list(columns), nrow(columns)), class = c("tbl_df", "tbl", "data.frame"))
+}
+
+#' Tidy tables of a fit
+#'
+#' Methods for the generics that broom uses.
+#'
+#' @param x A fit.
+#' @param conf.int,conf.level Whether to add confidence intervals, and their level.
+#' @param data The data that the fit was made on, or other data; `newdata` means the same.
+#' @param newdata,id Other data and their sequences, as in [hmm_loglik()].
+#' @param ... Unused.
+#' @return A tibble.
+#' * `tidy()`: a row for each `term` of [coef()][coef.hmmkit_model], with its `estimate` and
+#'   `std.error`, a Wald `statistic` and `p.value` for regression coefficients, and any `conf.low`
+#'   and `conf.high`.
+#' * `glance()`: one row, with `n_states`, `df`, `logLik`, `AIC`, `BIC`, `nobs` and `converged`.
+#' * `augment()`: the data, with the Viterbi `.state`, each state's smoothed probability
+#'   (`.prob_1` and so on), `.fitted`, and the one-step pseudo-residual `.resid`. With several
+#'   variables, the last two have a column for each.
+#' @examples
+#' fit <- hmm_fit(waiting ~ 1, faithful, n_states = 2)
+#' tidy(fit, conf.int = TRUE)
+#' glance(fit)
+#' head(augment(fit))
+#' @export
+tidy.hmmkit_fit <- function(x, conf.int = FALSE, conf.level = 0.95, ...) {
+  # nolint: object_name_linter.
+  estimates <- fit_covariance(check_fit(x, "x"))
+  table <- estimates$table
+  errors <- standard_errors(estimates)
+  statistic <- ifelse(table$term != "" & errors > 0, table$value / errors, NA_real_)
+  result <- data.frame(
+    term = table$name,
+    estimate = table$value,
+    std.error = errors,
+    statistic = statistic,
+    p.value = 2 * stats::pnorm(-abs(statistic))
+  )
+  if (check_flag(conf.int, "conf.int")) {
+    result[c("conf.low", "conf.high")] <- wald_interval(
+      table$value,
+      errors,
+      table$link,
+      check_level(conf.level, arg = "conf.level")
+    )
+  }
+  as_tidy(result)
+}
+
+#' @rdname tidy.hmmkit_fit
+#' @export
+glance.hmmkit_fit <- function(x, ...) {
+  criteria <- fit_criteria(check_fit(x, "x"))
+  names(criteria)[names(criteria) == "loglik"] <- "logLik"
+  as_tidy(cbind(criteria, nobs = nobs(x), converged = x$converged))
+}
+
+#' @rdname tidy.hmmkit_fit
+#' @export
+augment.hmmkit_fit <- function(x, data = NULL, newdata = NULL, id = NULL, ...) {
+  spec <- prepare(x, newdata %||% data, id, NULL, "error")
+  obs <- spec$obs
+  posterior <- state_probabilities(spec)
+  added <- c(
+    list(.state = as_states(decoded_states(spec, "viterbi"), x$states)),
+    prefixed(posterior, ".prob", always = TRUE),
+    if (all_responses_have(x, "mean")) prefixed(fitted_columns(spec, posterior), ".fitted"),
+    if (all_responses_have(x, "cdf")) prefixed(residual_columns(spec, "forecast"), ".resid")
+  )
+  data <- as_data_frame(whole(obs$data))
+  data <- if (is.data.frame(data)) {
+    as.list(data)
+  } else {
+    stats::setNames(list(if (is.numeric(data)) as.vector(data) else data), response_names(x)[1])
+  }
+  if (isTRUE(obs$as_list)) {
+    data <- c(list(.id = sequence_labels(obs)[sequence_of_rows(obs)]), data)
+  }
+  data[names(added)] <- lapply(added, in_input_order, obs)
+  as_tidy(as_frame(data))
+}
+
+# Whether the model has a law for some response, and any custom family the function `needed`.
+all_responses_have <- function(model, needed) {
+  families <- vapply(emissions_of(model), `[[`, "", "family")
+  any(families != "log_density") &&
+    !any(vapply(emissions_of(model)[families == "custom"], function(e) is.null(e[[needed]]), TRUE))
+}
+
+prefixed <- function(columns, prefix, always = FALSE) {
+  names <- if (ncol(columns) == 1 && !always) prefix else paste0(prefix, "_", colnames(columns))
+  stats::setNames(lapply(seq_along(names), function(k) columns[, k]), names)
+}

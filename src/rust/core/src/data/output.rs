@@ -1,0 +1,65 @@
+//! A result in the caller's memory, which threads fill side by side.
+
+use std::marker::PhantomData;
+
+use super::{MAX_STEPS, Span, Window};
+use crate::simd::{Lanes, transpose, vectorized};
+
+struct Piece<T> {
+    values: *mut T,
+    first_row: usize,
+    rows: usize,
+}
+
+/// Column-major matrices with the same columns: one for all rows, or one a sequence.
+pub struct Output<'a, T> {
+    pieces: Vec<Piece<T>>,
+    columns: usize,
+    borrowed: PhantomData<&'a mut [T]>,
+}
+
+// SAFETY: the only access is through `rows`, whose callers keep their spans apart.
+unsafe impl<T: Send> Sync for Output<'_, T> {}
+
+impl<'a, T> Output<'a, T> {
+    pub fn new(pieces: impl IntoIterator<Item = &'a mut [T]>, columns: usize) -> Self {
+        let mut end = 0;
+        let place = |values: &'a mut [T]| {
+            let rows = values.len() / columns;
+            end += rows;
+            Piece { values: values.as_mut_ptr(), first_row: end - rows, rows }
+        };
+        Self { pieces: pieces.into_iter().map(place).collect(), columns, borrowed: PhantomData }
+    }
+
+    /// # Safety
+    /// No other reference to these rows of this column may be alive.
+    #[inline(always)]
+    #[allow(clippy::mut_from_ref)]
+    pub(crate) unsafe fn rows(&self, span: Span, column: usize) -> &mut [T] {
+        let piece = &self.pieces[span.sequence.min(self.pieces.len() - 1)];
+        assert!(span.row >= piece.first_row && span.end() <= piece.first_row + piece.rows);
+        assert!(column < self.columns);
+        let start = column * piece.rows + span.row - piece.first_row;
+        // SAFETY: the range was just checked to lie in the piece; the caller rules out aliases.
+        unsafe { std::slice::from_raw_parts_mut(piece.values.add(start), span.len) }
+    }
+}
+
+impl Output<'_, f64> {
+    /// Copies the live lanes of a panel, a row of it to each column.
+    ///
+    /// # Safety
+    /// No other thread may be writing the rows under the window's live lanes.
+    pub(crate) unsafe fn write(&self, window: &Window, panel: &[Lanes]) {
+        let mut discarded = [[0.0; MAX_STEPS]; crate::simd::LANES];
+        vectorized!(window.isa, s => for column in 0..self.columns {
+            let mut runs = discarded.each_mut().map(|run| &mut run[..]);
+            for lane in super::lanes_of(window.live) {
+                // SAFETY: live lanes cover different rows, and the caller owns them all.
+                runs[lane] = unsafe { self.rows(window.span(lane), column) };
+            }
+            transpose::write_runs(s, window.row_of(panel, column), runs);
+        });
+    }
+}

@@ -1,0 +1,250 @@
+//! Turns the values of a column into symbol codes as they are read, so that no coded copy is made.
+
+use super::column::MISSING_INTEGER;
+use super::summary::scan;
+use super::{Column, MAX_STEPS, Place, Span, Split, Window};
+use crate::control::Control;
+use crate::error::{Result, require};
+use crate::simd::{LANES, vectorized};
+
+/// A value as 64 bits that are equal when the values are.
+pub(super) trait Key: Copy + Sync {
+    fn key(self) -> u64;
+}
+
+impl Key for i32 {
+    fn key(self) -> u64 {
+        self as u64
+    }
+}
+
+impl Key for usize {
+    fn key(self) -> u64 {
+        self as u64
+    }
+}
+
+impl Key for f64 {
+    fn key(self) -> u64 {
+        // Adding zero turns -0 into 0.
+        if self.is_nan() { f64::NAN.to_bits() } else { (self + 0.0).to_bits() }
+    }
+}
+
+/// Calls `$body` with `$values` bound to the column's `Split`, whatever its type.
+macro_rules! each_type {
+    ($column:expr, $values:ident => $body:expr) => {
+        match $column {
+            Column::Integer($values) => $body,
+            Column::Real($values) => $body,
+            Column::Text($values) => $body,
+        }
+    };
+}
+pub(super) use each_type;
+
+/// A map from keys to numbers that is kept nearly empty, so that the first probe almost always
+/// hits: a mispredicted branch costs more than a whole step of a small model.
+#[derive(Clone)]
+pub(super) struct KeyMap {
+    slots: Vec<(u64, u32)>,
+    shift: u32,
+    len: usize,
+}
+
+impl KeyMap {
+    const VACANT: u32 = u32::MAX;
+
+    pub fn new() -> Self {
+        Self::with_bits(8)
+    }
+
+    fn with_bits(bits: u32) -> Self {
+        Self { slots: vec![(0, Self::VACANT); 1 << bits], shift: 64 - bits, len: 0 }
+    }
+
+    #[inline(always)]
+    fn find(&self, key: u64) -> usize {
+        let mut at = ((key ^ key >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> self.shift) as usize;
+        while self.slots[at].0 != key && self.slots[at].1 != Self::VACANT {
+            at = (at + 1) & (self.slots.len() - 1);
+        }
+        at
+    }
+
+    /// `u32::MAX` for a key that is not there.
+    #[inline(always)]
+    pub fn get(&self, key: u64) -> u32 {
+        self.slots[self.find(key)].1
+    }
+
+    /// The key's number, which becomes `value` if the key is new.
+    #[inline(always)]
+    pub fn get_or_insert(&mut self, key: u64, value: u32) -> u32 {
+        match self.get(key) {
+            Self::VACANT => self.insert(key, value),
+            known => known,
+        }
+    }
+
+    #[cold]
+    fn insert(&mut self, key: u64, value: u32) -> u32 {
+        let sparseness = if self.len < 1024 { 16 } else { 3 };
+        if self.len * sparseness >= self.slots.len() {
+            let old = std::mem::replace(self, Self::with_bits(65 - self.shift));
+            for (key, value) in old.slots.into_iter().filter(|slot| slot.1 != Self::VACANT) {
+                self.insert(key, value);
+            }
+        }
+        let at = self.find(key);
+        self.slots[at] = (key, value);
+        self.len += 1;
+        value
+    }
+}
+
+/// The row at which each distinct value first appears, in order, stopping soon after `limit`.
+pub fn distinct(column: &Column, limit: usize, control: Control) -> Result<Vec<usize>> {
+    each_type!(column, values => first_rows(values, limit, control))
+}
+
+fn first_rows<T: Key>(values: &Split<T>, limit: usize, control: Control) -> Result<Vec<usize>> {
+    let full = std::sync::atomic::AtomicUsize::new(usize::MAX);
+    let relaxed = std::sync::atomic::Ordering::Relaxed;
+    let parts = scan(values.rows(), 6.0, control, |start, end| {
+        let (mut seen, mut found) = (KeyMap::new(), Vec::new());
+        // Ranges after one that overflowed cannot change the first `limit` rows.
+        for (first, piece) in values.between(start, end).filter(|_| start < full.load(relaxed)) {
+            for (offset, value) in piece.iter().enumerate() {
+                if seen.get(value.key()) == KeyMap::VACANT {
+                    seen.insert(value.key(), 0);
+                    found.push((first + offset, value.key()));
+                }
+            }
+        }
+        if found.len() > limit {
+            full.fetch_min(start, relaxed);
+        }
+        found
+    })?;
+    let (mut seen, mut rows) = (KeyMap::new(), Vec::new());
+    for (row, key) in parts.into_iter().flatten() {
+        let next = rows.len() as u32;
+        if rows.len() <= limit && seen.get_or_insert(key, next) == next {
+            rows.push(row);
+        }
+    }
+    Ok(rows)
+}
+
+#[derive(Clone)]
+enum Dictionary {
+    /// Whole numbers from `first` up are the codes from zero up.
+    Counting {
+        first: i32,
+    },
+    /// Whole numbers from `first` up index this list, whose last entry is the missing code.
+    Listed {
+        first: i32,
+        codes: Vec<u32>,
+    },
+    Hashed(KeyMap),
+}
+
+/// The codes under a window, by lane and step.
+pub type CodeBlock = [[u32; MAX_STEPS]; LANES];
+
+/// A column read as codes below `symbols`. Missing and unknown values get the code `symbols`.
+#[derive(Clone)]
+pub struct Codes<'a> {
+    column: Column<'a>,
+    dictionary: Dictionary,
+    symbols: u32,
+}
+
+impl<'a> Codes<'a> {
+    /// For a column of whole numbers, of which `first` is symbol zero.
+    pub fn counting(column: Column<'a>, first: i32, symbols: usize) -> Self {
+        Self { column, dictionary: Dictionary::Counting { first }, symbols: symbols as u32 }
+    }
+
+    /// Value k of `keys`, which has the column's type, gets `codes[k]`.
+    pub fn new(column: Column<'a>, keys: &Column, codes: &[u32], symbols: usize) -> Result<Self> {
+        let same_type = std::mem::discriminant(&column) == std::mem::discriminant(keys);
+        require(same_type && keys.rows() == codes.len(), "symbol keys")?;
+        let symbols = symbols as u32;
+        let known = || (0..codes.len()).filter(|&k| codes[k] < symbols);
+        let number = |row| keys.number(Place { sequence: 0, row });
+        let first = known().map(number).fold(f64::INFINITY, f64::min);
+        let small = |x: f64| x.fract() == 0.0 && x.abs() < 1e9 && x - first < 65536.0;
+        // Among reals, a fraction that is no symbol must not be truncated into one.
+        let whole = (0..codes.len()).map(number).all(|x| x.is_nan() || x.fract() == 0.0);
+        let dictionary = if first.is_finite() && whole && known().map(number).all(small) {
+            let index = |k: usize| (number(k) - first) as usize;
+            let mut listed = vec![symbols; known().map(index).max().unwrap_or(0) + 2];
+            known().for_each(|k| listed[index(k)] = codes[k]);
+            match listed.iter().copied().eq(0..=symbols) {
+                true => Dictionary::Counting { first: first as i32 },
+                false => Dictionary::Listed { first: first as i32, codes: listed },
+            }
+        } else {
+            let mut map = KeyMap::new();
+            let all = Span { sequence: 0, row: 0, len: codes.len() };
+            each_type!(keys, keys => for k in known() {
+                map.get_or_insert(keys.at(all)[k].key(), codes[k]);
+            });
+            Dictionary::Hashed(map)
+        };
+        Ok(Self { column, dictionary, symbols })
+    }
+
+    pub fn symbols(&self) -> usize {
+        self.symbols as usize
+    }
+
+    /// Every code written is at most `self.symbols`.
+    #[inline(always)]
+    fn read_span(&self, span: Span, codes: &mut [u32]) {
+        let (first, last) = match &self.dictionary {
+            Dictionary::Hashed(map) => {
+                return each_type!(&self.column, values => {
+                    for (code, value) in codes.iter_mut().zip(values.at(span)) {
+                        *code = map.get(value.key()).min(self.symbols);
+                    }
+                });
+            }
+            Dictionary::Counting { first } => (*first, self.symbols),
+            Dictionary::Listed { first, codes } => (*first, codes.len() as u32 - 1),
+        };
+        // Values below `first`, and the missing mark, wrap round to beyond `last`.
+        let index = |value: i32| (value.wrapping_sub(first) as u32).min(last);
+        match &self.column {
+            Column::Integer(values) => {
+                codes.iter_mut().zip(values.at(span)).for_each(|(code, &x)| *code = index(x));
+            }
+            Column::Real(values) => {
+                for (code, &x) in codes.iter_mut().zip(values.at(span)) {
+                    let whole = (x + crate::simd::math::ROUNDER).to_bits() as i32;
+                    *code = index(if x.abs() < 2e9 { whole } else { MISSING_INTEGER });
+                }
+            }
+            Column::Text(_) => codes.fill(last),
+        }
+        if let Dictionary::Listed { codes: listed, .. } = &self.dictionary {
+            codes[..span.len].iter_mut().for_each(|code| *code = listed[*code as usize]);
+        }
+    }
+
+    pub fn read(&self, window: &Window, block: &mut CodeBlock) {
+        vectorized!(window.isa, s => for (lane, codes) in block.iter_mut().enumerate() {
+            self.read_span(window.span(lane), codes);
+        });
+    }
+
+    /// `None` for a missing value.
+    pub fn at(&self, place: Place) -> Option<usize> {
+        let mut code = [0];
+        self.read_span(place.span(), &mut code);
+        (code[0] < self.symbols).then_some(code[0] as usize)
+    }
+}

@@ -1,0 +1,85 @@
+//! The two shapes. It takes no covariates, so all its constants may use the first.
+
+use super::tails::{beta_tails, draw_gamma};
+use super::*;
+use crate::simd::math::{ln, ln_1p};
+use crate::simd::special::scalar::{digamma_gap, factorial_rest, trigamma_gap};
+
+const LARGEST_TOTAL: f64 = 1.0 / (UNITLESS_FLOOR * UNITLESS_FLOOR);
+
+#[derive(Clone, Copy)]
+pub struct Beta;
+
+impl Family for Beta {
+    const LINKS: &'static [Link] = &[Link::Log, Link::Log];
+    const FEATURES: usize = 2;
+
+    #[inline(always)]
+    fn features<S: Simd>(x: V<S>, _: V<S>) -> Features<S> {
+        [ln(x), ln_1p(-x), x]
+    }
+
+    fn constants(self, &[a, b, _]: &Parameters) -> Constants {
+        let total = a + b;
+        let (log_a, log_b) = ((a / total).ln(), (b / total).ln());
+        let rest = factorial_rest(total) - factorial_rest(a) - factorial_rest(b);
+        let normaliser = rest + log_a + b.ln() - a * log_a - b * log_b;
+        let mean_log = |shape: f64, log| log + digamma_gap(shape) - digamma_gap(total);
+        let trigamma = |shape: f64| trigamma_gap(shape) + 1.0 / shape;
+        let own = |shape: f64| shape * shape * (trigamma(shape) - trigamma(total));
+        let shared = -a * b * trigamma(total);
+        constants([b, normaliser, mean_log(a, log_a), mean_log(b, log_b), own(a), shared, own(b)])
+    }
+
+    #[inline(always)]
+    fn log_density<S: Simd>(
+        self,
+        [log, log_rest, _]: Features<S>,
+        a: Location<S>,
+        c: &Constants,
+    ) -> V<S> {
+        log.mul_add(a.value - 1.0, log_rest.mul_add(c[0] - 1.0, c[1]))
+    }
+
+    #[inline(always)]
+    fn score<S: Simd>(
+        self,
+        [log, log_rest, _]: Features<S>,
+        a: Location<S>,
+        c: &Constants,
+    ) -> Score<S> {
+        Score::with_constant([(log - c[2]) * a.value, (log_rest - c[3]) * c[0]], [c[4], c[5], c[6]])
+    }
+
+    fn start(self, sample: Sample) -> Parameters {
+        let (mean, variance) = sample.moments(|x| x);
+        let total = (mean * (1.0 - mean) / variance - 1.0).clamp(0.2, LARGEST_TOTAL);
+        [mean * total, (1.0 - mean) * total, 0.0]
+    }
+
+    fn features_for_starts(self, values: Vec<f64>) -> Vec<Vec<f64>> {
+        vec![values]
+    }
+
+    fn width(self, &[a, b, _]: &Parameters, _: f64) -> Option<f64> {
+        Some((LARGEST_TOTAL / (a + b)).sqrt())
+    }
+
+    fn confine(self, [a, b, _]: Parameters, _: f64) -> Parameters {
+        let shrink = (LARGEST_TOTAL / (a + b)).min(1.0);
+        [a * shrink, b * shrink, 0.0]
+    }
+
+    fn mean(self, &[a, b, _]: &Parameters, _: f64) -> [f64; 2] {
+        [a / (a + b); 2]
+    }
+
+    fn tails(self, &[a, b, _]: &Parameters, _: f64, x: f64) -> Tails {
+        beta_tails(a, b, x, 1.0 - x)
+    }
+
+    fn draw(self, &[a, b, _]: &Parameters, _: f64, random: &mut Random) -> f64 {
+        let (first, second) = (draw_gamma(a, random), draw_gamma(b, random));
+        (first / (first + second)).min(1f64.next_down())
+    }
+}

@@ -1,0 +1,76 @@
+//! Distribution functions and draws that several families share.
+
+use rand_distr::Distribution;
+use statrs::function::{beta, erf, gamma};
+
+use crate::Random;
+use crate::emission::Tails;
+
+/// Above this shape the library's expansions are slow or stop early, and the limits below are good
+/// to about six digits.
+const LARGE_SHAPE: f64 = 1e5;
+
+pub fn swapped((lower, upper): Tails) -> Tails {
+    (upper, lower)
+}
+
+pub fn normal_tails(z: f64) -> Tails {
+    let small = 0.5 * erf::erfc(z.abs() * std::f64::consts::FRAC_1_SQRT_2);
+    if z < 0.0 { (small, 1.0 - small) } else { (1.0 - small, small) }
+}
+
+/// Of a gamma variable with rate one.
+pub fn gamma_tails(shape: f64, x: f64) -> Tails {
+    if x <= 0.0 || x.is_infinite() {
+        return (f64::from(x > 0.0), f64::from(x <= 0.0));
+    }
+    if shape > LARGE_SHAPE {
+        // Wilson and Hilferty: the cube root is nearly normal.
+        let variance = 1.0 / (9.0 * shape);
+        return normal_tails(((x / shape).cbrt() - 1.0 + variance) / variance.sqrt());
+    }
+    if x < 1e-10 {
+        // The library rounds tiny arguments to zero, though a small shape has much mass there.
+        let lower = (shape * x.ln() - gamma::ln_gamma(shape + 1.0)).exp();
+        return (lower, 1.0 - lower);
+    }
+    if x < shape {
+        let lower = gamma::gamma_lr(shape, x);
+        (lower, 1.0 - lower)
+    } else {
+        let upper = gamma::gamma_ur(shape, x);
+        (1.0 - upper, upper)
+    }
+}
+
+/// Of a beta variable at `x`, whose complement is `rest`.
+pub fn beta_tails(a: f64, b: f64, x: f64, rest: f64) -> Tails {
+    if x <= 0.0 || rest <= 0.0 {
+        return (f64::from(x > 0.0), f64::from(x <= 0.0));
+    }
+    if a.min(b) > LARGE_SHAPE / 10.0 {
+        // The same cube roots, for the ratio of two gamma variables.
+        let (ratio, u, v) = ((x * b / (rest * a)).cbrt(), 1.0 / (9.0 * a), 1.0 / (9.0 * b));
+        return normal_tails(((1.0 - v) * ratio - (1.0 - u)) / (v * ratio * ratio + u).sqrt());
+    }
+    if x * (a + b + 2.0) > a + 1.0 {
+        let upper = beta::beta_reg(b, a, rest);
+        return (1.0 - upper, upper);
+    }
+    let lower = beta::beta_reg(a, b, x);
+    (lower, 1.0 - lower)
+}
+
+pub fn draw_normal(random: &mut Random) -> f64 {
+    rand_distr::StandardNormal.sample(random)
+}
+
+/// With rate one. Never zero, which lies outside the support.
+pub fn draw_gamma(shape: f64, random: &mut Random) -> f64 {
+    rand_distr::Gamma::new(shape, 1.0).map_or(f64::NAN, |law| law.sample(random).max(1e-300))
+}
+
+pub fn draw_poisson(mean: f64, random: &mut Random) -> f64 {
+    // The law is refused for a mean of zero, or one so large that its noise is below rounding.
+    rand_distr::Poisson::new(mean).map_or(mean.round(), |law| law.sample(random))
+}

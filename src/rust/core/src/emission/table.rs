@@ -1,0 +1,155 @@
+//! Densities that are looked up by symbol code, and counts that are added up by it.
+
+use std::sync::OnceLock;
+
+use crate::data::{CodeBlock, Codes, MAX_STEPS, Window};
+use crate::simd::transpose::{Pair, from_pairs, to_pairs};
+use crate::simd::*;
+
+/// A symbol that is less likely than this in every state would soon underflow scaled arithmetic.
+const LOG_TOO_RARE: f64 = -150.0;
+
+/// A row of states for each code, padded to an even length. The last row is for missing values.
+pub struct Table<'a> {
+    codes: &'a Codes<'a>,
+    isa: Isa,
+    n_states: usize,
+    probabilities: Option<Vec<f64>>,
+    logs: OnceLock<Vec<f64>>,
+}
+
+fn padded(n_states: usize, by_symbol: &[f64], missing: f64) -> Vec<f64> {
+    let width = n_states.next_multiple_of(2);
+    let mut rows = Vec::with_capacity((by_symbol.len() / n_states + 1) * width);
+    for row in by_symbol.chunks(n_states) {
+        rows.extend_from_slice(row);
+        rows.extend((n_states..width).map(|_| missing));
+    }
+    rows.resize(rows.len() + width, missing);
+    rows
+}
+
+impl<'a> Table<'a> {
+    /// `by_symbol` is a states-by-symbols matrix, by columns.
+    pub fn from_probabilities(
+        codes: &'a Codes,
+        isa: Isa,
+        n_states: usize,
+        by_symbol: &[f64],
+    ) -> Self {
+        let probabilities = Some(padded(n_states, by_symbol, 1.0));
+        Self { codes, isa, n_states, probabilities, logs: OnceLock::new() }
+    }
+
+    pub fn from_logs(codes: &'a Codes, isa: Isa, n_states: usize, by_symbol: &[f64]) -> Self {
+        let logs = padded(n_states, by_symbol, 0.0);
+        let in_range =
+            by_symbol.chunks(n_states).all(|row| row.iter().any(|&log| log > LOG_TOO_RARE));
+        let mut probabilities = in_range.then(|| logs.clone());
+        probabilities.iter_mut().for_each(|values| exp_in_place(isa, values));
+        Self { codes, isa, n_states, probabilities, logs: logs.into() }
+    }
+
+    pub fn probabilities(&self) -> Option<&[f64]> {
+        self.probabilities.as_deref()
+    }
+
+    pub fn logs(&self) -> &[f64] {
+        self.logs.get_or_init(|| {
+            let mut logs = self.probabilities.clone().unwrap_or_default();
+            ln_in_place(self.isa, &mut logs);
+            logs
+        })
+    }
+
+    /// The length of the table, and of the counts that [`Self::scatter`] adds to.
+    pub fn cells(&self) -> usize {
+        (self.codes.symbols() + 1) * self.n_states.next_multiple_of(2)
+    }
+
+    /// Counts as a states-by-symbols matrix, by columns.
+    pub fn unpadded(&self, counts: &[f64]) -> Vec<f64> {
+        let rows = counts.chunks(self.n_states.next_multiple_of(2)).take(self.codes.symbols());
+        rows.map(|row| &row[..self.n_states]).collect::<Vec<_>>().concat()
+    }
+
+    fn read_codes(&self, window: &Window) -> CodeBlock {
+        let mut block = [[0; MAX_STEPS]; LANES];
+        self.codes.read(window, &mut block);
+        block
+    }
+
+    /// Writes or adds each step's row of `numbers` down the panel. `numbers` is laid out as the
+    /// table is, though a number may take two cells.
+    pub fn gather<const ADD: bool>(&self, numbers: &[f64], window: &Window, panel: &mut [Lanes]) {
+        #[inline(always)]
+        fn kernel<S: Simd, const ADD: bool>(
+            s: S,
+            (pairs, width): (&[Pair], usize),
+            codes: &CodeBlock,
+            window: &Window,
+            panel: &mut [Lanes],
+        ) {
+            let panel = &mut panel[..2 * width * window.pitch];
+            for t in 0..window.len.min(MAX_STEPS) {
+                let rows: [usize; LANES] =
+                    std::array::from_fn(|lane| codes[lane][t] as usize * width);
+                for k in 0..width {
+                    // SAFETY: no code exceeds `symbols`, and there are `symbols + 1` rows of `width`.
+                    let (a, b) =
+                        from_pairs(s, rows.map(|row| unsafe { pairs.get_unchecked(row + k) }));
+                    for (at, value) in
+                        [(2 * k * window.pitch + t, a), ((2 * k + 1) * window.pitch + t, b)]
+                    {
+                        let sum = if ADD { panel[at].get(s) + value } else { value };
+                        panel[at].set(sum);
+                    }
+                }
+            }
+        }
+        let (pairs, codes) = (numbers.as_chunks().0, self.read_codes(window));
+        vectorized!(window.isa, s => match pairs.len() / (self.codes.symbols() + 1) {
+            1 => kernel::<_, ADD>(s, (pairs, 1), &codes, window, panel),
+            2 => kernel::<_, ADD>(s, (pairs, 2), &codes, window, panel),
+            width => kernel::<_, ADD>(s, (pairs, width), &codes, window, panel),
+        });
+    }
+
+    pub fn add_log_density(&self, window: &Window, panel: &mut [Lanes]) {
+        self.gather::<true>(self.logs(), window, panel);
+    }
+
+    /// Adds each step's `states` to the row of `counts` for its code.
+    pub fn scatter(&self, window: &Window, states: &[Lanes], counts: &mut [f64]) {
+        #[inline(always)]
+        fn kernel<S: Simd>(
+            s: S,
+            n: usize,
+            codes: &CodeBlock,
+            window: &Window,
+            states: &[Lanes],
+            counts: &mut [Pair],
+        ) {
+            let width = n.div_ceil(2);
+            for t in 0..window.len.min(MAX_STEPS) {
+                let rows: [usize; LANES] =
+                    std::array::from_fn(|lane| codes[lane][t] as usize * width);
+                for k in 0..width {
+                    let state = |i: usize| &states[i.min(n - 1) * window.pitch + t];
+                    let pairs = to_pairs(state(2 * k).get(s), state(2 * k + 1).get(s));
+                    for (row, pair) in rows.into_iter().zip(pairs) {
+                        // SAFETY: no code exceeds `symbols`, and the caller cut `counts` to the table.
+                        let count = unsafe { counts.get_unchecked_mut(row + k) };
+                        (pair + fearless_simd::f64x2::load_array_ref(s, count)).store_array(count);
+                    }
+                }
+            }
+        }
+        let (counts, codes) = (counts[..self.cells()].as_chunks_mut().0, self.read_codes(window));
+        vectorized!(window.isa, s => match self.n_states {
+            2 => kernel(s, 2, &codes, window, states, counts),
+            4 => kernel(s, 4, &codes, window, states, counts),
+            n => kernel(s, n, &codes, window, states, counts),
+        });
+    }
+}

@@ -1,0 +1,185 @@
+//! A model's numbers in one arithmetic, ready for the sweep.
+
+use std::borrow::Cow;
+use std::marker::PhantomData;
+use std::sync::OnceLock;
+
+use super::arithmetic::{Arithmetic, finite_or_zero, scalars_from_logs};
+use super::sweep::{Direction, Moves};
+use crate::chain::{Edges, TransitionLaw};
+use crate::control::Control;
+use crate::data::{MAX_STEPS, Window};
+use crate::emission::Table;
+use crate::model::Hmm;
+use crate::simd::*;
+
+/// Cells that one window's panels should stay within.
+const PANEL_CELLS: usize = 1 << 14;
+
+pub struct Engine<'a, A> {
+    pub hmm: &'a Hmm<'a>,
+    pub control: Control<'a>,
+    /// The length of a full window.
+    pub steps: usize,
+    /// Fixed transition probabilities by slot.
+    pub by_slot: Cow<'a, [f64]>,
+    /// Moves with positive probability.
+    n_moves: usize,
+    moves: [OnceLock<Moves>; 2],
+    /// With one tabled response, densities are looked up and need no `exp`.
+    table: Option<(&'a Table<'a>, Cow<'a, [f64]>)>,
+    arithmetic: PhantomData<A>,
+}
+
+impl<'a, A: Arithmetic> Engine<'a, A> {
+    pub fn new(hmm: &'a Hmm<'a>, control: Control<'a>) -> Self {
+        let (n, isa) = (hmm.n_states, control.isa);
+        let (by_slot, n_moves) = match hmm.transition.logit() {
+            Some(_) => (Cow::Borrowed(&[][..]), n * n),
+            None => {
+                let values = hmm.transition.values;
+                (Self::numbers(isa, values), values.iter().filter(|&&a| a > 0.0).count())
+            }
+        };
+        let table = match &hmm.densities[..] {
+            [only] => only.table().and_then(|table| Some((table, Self::tabled(isa, table)?))),
+            _ => None,
+        };
+        let mut engine = Self {
+            hmm,
+            control,
+            steps: MAX_STEPS,
+            by_slot,
+            n_moves,
+            moves: Default::default(),
+            table,
+            arithmetic: PhantomData,
+        };
+        let longest = hmm.sequences.iter().map(|span| span.len).max().unwrap_or(1);
+        let roomy = PANEL_CELLS / (engine.vector_rows() + engine.varying_rows());
+        engine.steps = roomy.clamp(3, MAX_STEPS).min(longest.max(1));
+        engine
+    }
+
+    fn numbers(isa: Isa, probabilities: &[f64]) -> Cow<'_, [f64]> {
+        if A::PLAIN {
+            return Cow::Borrowed(probabilities);
+        }
+        let mut logs = probabilities.to_vec();
+        ln_in_place(isa, &mut logs);
+        Cow::Owned(if A::MAXIMISES { logs } else { scalars_from_logs::<A>(isa, &logs) })
+    }
+
+    fn tabled(isa: Isa, table: &'a Table) -> Option<Cow<'a, [f64]>> {
+        match (A::PLAIN, A::MAXIMISES) {
+            (true, _) => table.probabilities().map(Cow::Borrowed),
+            (_, true) => Some(Cow::Borrowed(table.logs())),
+            _ => Some(Cow::Owned(scalars_from_logs::<A>(isa, table.logs()))),
+        }
+    }
+
+    pub fn n(&self) -> usize {
+        self.hmm.n_states
+    }
+
+    pub fn vector_rows(&self) -> usize {
+        self.n() * A::PARTS
+    }
+
+    /// Tables are read two states at a time.
+    pub fn density_rows(&self) -> usize {
+        self.n().next_multiple_of(2) * A::PARTS
+    }
+
+    pub fn varying_rows(&self) -> usize {
+        self.hmm.transition.logit().map_or(0, |logit| logit.n_slots() * A::PARTS)
+    }
+
+    /// Whether a window's densities are so cheap that a later sweep should look them up again.
+    pub fn is_tabled(&self) -> bool {
+        self.table.is_some()
+    }
+
+    /// Roughly the multiply-adds that one row costs in one sweep.
+    pub fn work_per_row(&self) -> f64 {
+        let densities = if self.is_tabled() { 4 } else { 20 * self.hmm.densities.len() };
+        let per_move = if A::PARTS == 1 { 1 } else { 10 };
+        (self.n_moves * per_move + self.varying_rows() * 30 + self.n() * densities + 8) as f64
+    }
+
+    pub fn is_dense(&self) -> bool {
+        let crowded = self.n() <= 4 || 3 * self.n_moves >= self.n() * self.n();
+        A::PARTS == 1 && crowded && matches!(self.hmm.transition.law, TransitionLaw::Dense)
+    }
+
+    pub fn moves(&self, direction: Direction) -> &Moves {
+        self.moves[direction as usize].get_or_init(|| {
+            let (n, forward) = (self.n(), direction == Direction::Forward);
+            if self.is_dense() {
+                let (input_stride, output_stride) = if forward { (1, n) } else { (n, 1) };
+                let by_slot = &self.by_slot[..];
+                return Moves::dense(n, |i, j| by_slot[i * input_stride + j * output_stride]);
+            }
+            let list = if forward { Edges::by_target } else { Edges::by_source };
+            let edges = list(n, &self.hmm.transition.possible());
+            match self.hmm.transition.logit() {
+                Some(_) => Moves::Varying(edges),
+                None => Moves::Sparse(edges, self.by_slot.to_vec()),
+            }
+        })
+    }
+
+    /// Fills a window's densities. Each step's are divided by their largest, so that an outlier
+    /// underflows nothing, and the logs of the divisors are added to `divided_out`.
+    pub fn fill_density(
+        &self,
+        window: &Window,
+        panel: &mut [Lanes],
+        divided_out: &mut Lanes,
+        scratch: &mut Vec<Lanes>,
+    ) {
+        if let Some((table, numbers)) = &self.table {
+            return table.gather::<false>(numbers, window, panel);
+        }
+        let (n, pitch) = (self.n(), window.pitch);
+        panel[..n * pitch].fill(Lanes::splat(0.0));
+        for density in &self.hmm.densities {
+            density.add_log_density(window, panel, scratch);
+        }
+        let [tops] = crate::data::scratch_rows(scratch, window, [1]);
+        let tops = &mut tops[..window.len];
+        vectorized!(window.isa, s => {
+            let mut sum = splat(s, 0.0);
+            for (t, cell) in tops.iter_mut().enumerate() {
+                let mut top = panel[t].get(s);
+                for i in 1..n {
+                    top = top.max(panel[i * pitch + t].get(s));
+                }
+                cell.set(finite_or_zero(top));
+                sum += cell.get(s);
+            }
+            divided_out.set(divided_out.get(s) + sum);
+            // Last row first: a number may take more rows than its log.
+            for i in (0..n).rev() {
+                for (t, top) in tops.iter().enumerate() {
+                    let log = panel[i * pitch + t].get(s) - top.get(s);
+                    A::store(A::from_log(log), panel, i, pitch, t);
+                }
+            }
+        });
+    }
+
+    /// Fills a window's transitions, where they vary.
+    pub fn fill_varying(&self, window: &Window, panel: &mut [Lanes], scratch: &mut Vec<Lanes>) {
+        let Some(logit) = self.hmm.transition.logit() else { return };
+        logit.fill(window, self.hmm.transition.values, !A::PLAIN, panel, scratch);
+        if A::PARTS == 2 {
+            vectorized!(window.isa, s => for slot in (0..logit.n_slots()).rev() {
+                for t in 0..window.len {
+                    let log = panel[slot * window.pitch + t].get(s);
+                    A::store(A::from_log(log), panel, slot, window.pitch, t);
+                }
+            });
+        }
+    }
+}

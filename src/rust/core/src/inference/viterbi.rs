@@ -1,0 +1,204 @@
+//! The most probable path: the forward sweep in max-plus arithmetic, and a walk back.
+//!
+//! No pointers are stored. The walk back finds each predecessor from the kept scores, at a cost of N
+//! a step beside the sweep's N^2. A chunk's backward entry is the state that follows it.
+
+use super::Own;
+use super::arithmetic::MaxPlus;
+use super::engine::Engine;
+use super::solver::{Batch, Job, Solver};
+use super::sweep::Direction::{Backward, Forward};
+use super::sweep::Moves;
+use super::worker::{Keep, View, Worker, only, set_lane};
+use crate::control::Control;
+use crate::data::{MAX_STEPS, Output, lanes_of};
+use crate::error::Result;
+use crate::model::Hmm;
+use crate::simd::math::ROUNDER;
+use crate::simd::*;
+
+/// The lowest index among those tied for the top score.
+pub fn lowest_best(mut scores: impl Iterator<Item = f64> + Clone) -> usize {
+    let top = scores.clone().fold(f64::NEG_INFINITY, f64::max);
+    scores.position(|score| score >= top - MaxPlus::TIE).unwrap_or(0)
+}
+
+/// A state in a lane is held as this number, whose low bits are the state.
+fn tag(state: usize) -> f64 {
+    ROUNDER + state as f64
+}
+
+fn untag(tag: f64) -> usize {
+    tag.to_bits() as u32 as usize
+}
+
+struct Decode<'a> {
+    path: &'a Output<'a, i32>,
+    /// For a dense matrix: the log-probabilities into each state, padded to an even count. A last
+    /// column of zeros stands for the end of the sequence.
+    columns: Vec<f64>,
+}
+
+impl Decode<'_> {
+    /// One step back in every lane, under a dense matrix. `scores` has an even length.
+    #[inline(always)]
+    fn dense_step<S: Simd>(
+        &self,
+        n: usize,
+        view: &View,
+        t: usize,
+        next: V<S>,
+        scores: &mut [Lanes],
+    ) -> V<S> {
+        let (s, width) = (next.simd, n.next_multiple_of(2));
+        if n <= 4 {
+            // Blending keeps the next state in registers, off the critical path's memory.
+            scores.fill(Lanes::splat(0.0));
+            for j in 0..n {
+                let chosen = next.simd_eq(tag(j));
+                for (score, &log) in scores[..n].iter_mut().zip(&self.columns[j * width..][..n]) {
+                    score.set(chosen.select(splat(s, log), score.get(s)));
+                }
+            }
+        } else {
+            let pairs = self.columns.as_chunks().0;
+            let columns =
+                next.to_array().map(|tag| &pairs[untag(tag) * (width / 2)..][..width / 2]);
+            for (k, scores) in scores.as_chunks_mut::<2>().0[..width / 2].iter_mut().enumerate() {
+                let (a, b) =
+                    transpose::from_pairs(s, std::array::from_fn(|lane| &columns[lane][k]));
+                scores[0].set(a);
+                scores[1].set(b);
+            }
+        }
+        let mut top = splat(s, f64::NEG_INFINITY);
+        for (i, score) in scores[..n].iter_mut().enumerate() {
+            score.set(score.get(s) + view.forward[i * view.window.pitch + t].get(s));
+            top = if i == 0 { score.get(s) } else { top.max(score.get(s)) };
+        }
+        let (mut best, mut state) = (splat(s, tag(n - 1)), splat(s, tag(n - 1)));
+        for score in scores[..n - 1].iter().rev() {
+            state -= 1.0;
+            best = score.get(s).simd_ge(top - MaxPlus::TIE).select(state, best);
+        }
+        best
+    }
+
+    #[inline(always)]
+    fn dense_steps<S: Simd>(
+        &self,
+        n: usize,
+        view: &View,
+        mut next: V<S>,
+        scores: &mut [Lanes],
+        states: &mut [Lanes],
+    ) {
+        for (t, state) in states.iter_mut().enumerate().rev() {
+            next = self.dense_step(n, view, t, next, scores);
+            state.set(next);
+        }
+    }
+
+    /// Fills `states` for the window, given the state that follows it in each lane.
+    fn trace(
+        &self,
+        engine: &Engine<MaxPlus>,
+        view: &mut View,
+        mut next: Lanes,
+        states: &mut [Lanes],
+    ) {
+        let (n, window) = (engine.n(), view.window);
+        let (Moves::Sparse(edges, _) | Moves::Varying(edges)) = engine.moves(Forward) else {
+            let (mut few, mut many) = ([Lanes::splat(0.0); 4], std::mem::take(view.scratch));
+            many.resize(many.len().max(n + 1), Lanes::splat(0.0));
+            vectorized!(window.isa, s => match n {
+                2 => self.dense_steps(2, view, next.get(s), &mut few, states),
+                3 => self.dense_steps(3, view, next.get(s), &mut few, states),
+                4 => self.dense_steps(4, view, next.get(s), &mut few, states),
+                _ => self.dense_steps(n, view, next.get(s), &mut many, states),
+            });
+            *view.scratch = many;
+            return;
+        };
+        for (t, states) in states.iter_mut().enumerate().rev() {
+            for lane in lanes_of(window.live) {
+                let at = |panel: &[Lanes], row: u32| panel[row as usize * window.pitch + t].0[lane];
+                let log_move = |slot: u32| match view.varying.is_empty() {
+                    true => engine.by_slot[slot as usize],
+                    false => at(view.varying, slot),
+                };
+                next.0[lane] = tag(if untag(next.0[lane]) == n {
+                    lowest_best((0..n as u32).map(|i| at(view.forward, i)))
+                } else {
+                    let into = edges.of(untag(next.0[lane]));
+                    let scores = into.iter().map(|m| at(view.forward, m.from) + log_move(m.slot));
+                    into.get(lowest_best(scores)).map_or(0, |m| m.from as usize)
+                });
+            }
+            *states = next;
+        }
+    }
+}
+
+impl Job<MaxPlus> for Decode<'_> {
+    fn keeps(&self) -> bool {
+        true
+    }
+
+    fn run(&self, worker: &mut Worker<MaxPlus>, batch: &mut Batch, _: &mut [f64]) -> Result<()> {
+        let engine = worker.engine;
+        batch.enter(Backward, worker)?;
+        batch.enter(Forward, worker)?;
+        worker.forward(batch.spans(), Keep::All(Own::Included), &mut |_| Ok(()))?;
+        batch.leave(Forward, worker);
+
+        let mut following = Lanes::splat(tag(engine.n()));
+        for lane in lanes_of(!batch.outer(Backward)).take_while(|&lane| lane < batch.spans().len())
+        {
+            let both = worker.exit.iter().zip(&worker.entry[Backward as usize]);
+            let state = lowest_best(both.map(|(past, future)| past.0[lane] + future.0[lane]));
+            following.0[lane] = tag(state);
+            set_lane(&mut worker.entry[Backward as usize], lane, only(state));
+        }
+        let (mut next, mut states) = (following, [Lanes::splat(0.0); MAX_STEPS]);
+        worker.revisit(&mut |mut view| {
+            let (window, states) = (view.window, &mut states[..view.window.len]);
+            lanes_of(window.ending).for_each(|lane| next.0[lane] = following.0[lane]);
+            self.trace(engine, &mut view, next, states);
+            next = states[0];
+            for lane in lanes_of(window.live) {
+                // SAFETY: chunks do not overlap, and each is in one batch at a time.
+                let path = unsafe { self.path.rows(window.span(lane), 0) };
+                path.iter_mut()
+                    .zip(&*states)
+                    .for_each(|(at, tags)| *at = untag(tags.0[lane]) as i32 + 1);
+            }
+            Ok(())
+        })?;
+        for lane in lanes_of(!batch.outer(Forward)) {
+            set_lane(&mut worker.exit, lane, only(untag(next.0[lane])));
+        }
+        batch.leave(Backward, worker);
+        Ok(())
+    }
+}
+
+/// Writes the states, counted from one, and returns each sequence's log-probability with its path.
+/// Ties go to the lowest state, from the last step back.
+pub fn viterbi(hmm: &Hmm, path: &Output<i32>, control: Control) -> Result<Vec<f64>> {
+    let (engine, n) = (Engine::<MaxPlus>::new(hmm, control), hmm.n_states);
+    let mut columns = Vec::new();
+    if engine.is_dense() {
+        columns.resize((n + 1) * n.next_multiple_of(2), 0.0);
+        for (padded, column) in
+            columns.chunks_mut(n.next_multiple_of(2)).zip(engine.by_slot.chunks(n))
+        {
+            padded[..n].copy_from_slice(column);
+        }
+    }
+    let job = Decode { path, columns };
+    let mut solver = Solver::new(&engine, true)?;
+    solver.solve(&job, &[Forward])?;
+    solver.settle(Backward, &job)?;
+    Ok(solver.by_sequence())
+}

@@ -1,0 +1,157 @@
+//! Builds the engine's structure from the list that `R/spec.R` makes.
+
+use extendr_api::prelude::Robj;
+use hmmkit_core::chain::{InitialLaw, Logit, Role, TransitionLaw};
+use hmmkit_core::control::Control;
+use hmmkit_core::data::{Codes, Design, Span};
+use hmmkit_core::emission::family::*;
+use hmmkit_core::emission::*;
+use hmmkit_core::error::{Error, Result};
+use hmmkit_core::model::{Hmm, Structure};
+
+use crate::call::run;
+use crate::value::Value;
+
+fn design(spec: Value<'_>) -> Result<Option<Design<'_>>> {
+    let Some(spec) = spec.given() else { return Ok(None) };
+    let offset = spec.field("offset").given().map(Value::reals).transpose()?;
+    let intercept = spec.field("intercept").indices()?.pop();
+    Design::new(spec.field("x").matrix()?, offset, intercept, spec.field("lagged").count()?)
+        .map(Some)
+}
+
+fn logit(spec: Value<'_>, groups: usize) -> Result<Logit<'_>> {
+    let role = |code: &i32| [Role::Impossible, Role::Reference, Role::Free][*code as usize];
+    let roles = spec.field("roles").integers()?.iter().map(role).collect();
+    Logit::new(groups, roles, design(spec.field("design"))?.ok_or(Error::Invalid("design"))?)
+}
+
+fn codes(spec: Value<'_>) -> Result<Codes<'_>> {
+    let codes: Vec<u32> =
+        spec.field("codes").indices()?.into_iter().map(|code| code as u32).collect();
+    Codes::new(
+        spec.field("y").column()?,
+        &spec.field("keys").column()?,
+        &codes,
+        spec.field("symbols").count()?,
+    )
+}
+
+fn univariate<'a>(
+    family: impl Family,
+    spec: Value<'a>,
+    n_states: usize,
+) -> Result<Box<dyn Emission + 'a>> {
+    let data = UnivariateData {
+        n_states,
+        response: spec.field("y").column()?,
+        design: design(spec.field("design"))?,
+        sizes: spec.field("sizes").given().map(Value::column).transpose()?,
+        size: spec.field("size").number().unwrap_or(1.0),
+        zero_mass: spec.field("zero").is_true(),
+        largest_count: spec.field("largest").count().ok(),
+    };
+    Ok(Box::new(Univariate::new(family, data)))
+}
+
+fn emission(spec: Value<'_>, n_states: usize) -> Result<Box<dyn Emission + '_>> {
+    let has_design = spec.field("design").given().is_some();
+    let columns = |name| spec.field(name).given().map_or(Ok(Vec::new()), Value::columns);
+    Ok(match spec.field("family").text() {
+        "normal" => univariate(Normal, spec, n_states)?,
+        "poisson" => univariate(Poisson, spec, n_states)?,
+        "binomial" => univariate(Binomial, spec, n_states)?,
+        "negbinomial" => univariate(NegBinomial, spec, n_states)?,
+        "gamma" => univariate(Gamma { by_mean: has_design }, spec, n_states)?,
+        "lognormal" => univariate(LogNormal, spec, n_states)?,
+        "weibull" => univariate(Weibull, spec, n_states)?,
+        "beta" => univariate(Beta, spec, n_states)?,
+        "t" => univariate(Student, spec, n_states)?,
+        "vonmises" => univariate(VonMises, spec, n_states)?,
+        "categorical" => {
+            let plain = Categorical { n_states, codes: codes(spec)? };
+            if has_design {
+                Box::new(CategoricalLogit { plain, logit: logit(spec, n_states)? })
+            } else {
+                Box::new(plain)
+            }
+        }
+        "mvnormal" => {
+            let covariance = Covariance {
+                diagonal: spec.field("diagonal").is_true(),
+                tied: spec.field("tied").is_true(),
+            };
+            Box::new(MvNormal::new(
+                n_states,
+                columns("y")?,
+                design(spec.field("design"))?,
+                covariance,
+            ))
+        }
+        "mixture" => {
+            let components = spec.field("components").count()?;
+            Box::new(Mixture {
+                n_states,
+                components,
+                inner: emission(spec.field("inner"), n_states * components)?,
+            })
+        }
+        "external" => {
+            let n_parameters = spec.field("parameters").count()?;
+            Box::new(External {
+                log_densities: columns("logs")?,
+                response: columns("y")?,
+                n_parameters,
+            })
+        }
+        "known" => Box::new(KnownStates(codes(spec)?)),
+        _ => return Err(Error::Invalid("family")),
+    })
+}
+
+pub fn structure(spec: Value<'_>) -> Result<Structure<'_>> {
+    let (initial, transition, n_states) =
+        (spec.field("initial"), spec.field("transition"), spec.field("n").count()?);
+    Ok(Structure {
+        n_states,
+        sequences: Span::from_lengths(
+            spec.field("lengths").integers()?.iter().map(|&len| len as usize),
+        ),
+        weights: spec.field("weights").given().map(Value::reals).transpose()?,
+        initial: match initial.field("kind").text() {
+            "stationary" => InitialLaw::Stationary,
+            "logit" => InitialLaw::Logit(logit(initial, 1)?),
+            "carried" => InitialLaw::Carried(initial.field("logs").reals()?),
+            _ => InitialLaw::Given,
+        },
+        transition: match transition.field("kind").text() {
+            "sparse" => TransitionLaw::Sparse {
+                column_starts: transition.field("p").integers()?,
+                rows: transition.field("i").integers()?,
+            },
+            "logit" => TransitionLaw::Logit(logit(transition, n_states)?),
+            _ => TransitionLaw::Dense,
+        },
+        emissions: spec
+            .field("emissions")
+            .items()
+            .map(|item| emission(item, n_states))
+            .collect::<Result<_>>()?,
+    })
+}
+
+/// Runs `work` on the model that `spec` describes, with its own parameters.
+pub fn with_model(
+    spec: &Robj,
+    work: impl FnOnce(&Structure, &Hmm, Control) -> Result<Robj>,
+) -> Robj {
+    let spec = Value::of(spec);
+    run(spec.field("threads"), |control| {
+        let structure = structure(spec)?;
+        work(&structure, &structure.bind(spec.field("parameters").reals()?, control.isa)?, control)
+    })
+}
+
+pub fn lengths(hmm: &Hmm) -> Vec<usize> {
+    hmm.sequences.iter().map(|span| span.len).collect()
+}

@@ -1,0 +1,184 @@
+//! The textbook's tables, built whole, since on eight steps any R code would cost more than they do.
+//!
+//! Only tidy input is taken here. For anything else the answer is `NULL`, and R tidies or explains.
+
+use std::ffi::CStr;
+
+use extendr_api::prelude::*;
+use extendr_ffi::*;
+use hmmkit_core::chain::{InitialLaw, TransitionLaw};
+use hmmkit_core::control::Control;
+use hmmkit_core::data::{Codes, Column, Span, Split};
+use hmmkit_core::emission::Categorical;
+use hmmkit_core::error::{Error, Result};
+use hmmkit_core::inference::{Recursion, back_pointers, trellis};
+use hmmkit_core::model::Structure;
+use ndarray::ArrayView2;
+
+use crate::call::run;
+use crate::result::{Blank, allocating, cells_of, set_attribute};
+use crate::value::Value;
+
+fn dimnames(matrix: Value<'_>, side: usize) -> Option<Value<'_>> {
+    matrix.attribute(c"dimnames").items().nth(side)?.given()
+}
+
+fn are_distinct_labels(labels: Value) -> bool {
+    let Ok(mut addresses) = labels.strings().map(<[usize]>::to_vec) else { return false };
+    // SAFETY: constants of R's.
+    addresses.extend(unsafe { [R_NaString as usize, R_BlankString as usize] });
+    addresses.sort_unstable();
+    addresses.windows(2).all(|pair| pair[0] != pair[1])
+}
+
+/// Each observation's symbol, counted from one.
+fn positions(
+    observed: Value,
+    symbols: Option<Value>,
+    count: usize,
+    are_positions: bool,
+) -> Option<Vec<i32>> {
+    if are_positions {
+        return observed.integers().ok().map(<[i32]>::to_vec);
+    }
+    let position = |x: f64| (x.fract() == 0.0 && x >= 1.0 && x <= count as f64).then_some(x as i32);
+    match (observed.kind(), symbols) {
+        _ if observed.has_class() || observed.attribute(c"dim").given().is_some() => None,
+        (SEXPTYPE::STRSXP, Some(symbols)) if are_distinct_labels(symbols) => {
+            let symbols = symbols.strings().ok()?;
+            let find = |label| Some(symbols.iter().position(|symbol| symbol == label)? as i32 + 1);
+            observed.strings().ok()?.iter().map(find).collect()
+        }
+        (SEXPTYPE::REALSXP, None) => observed.reals().ok()?.iter().copied().map(position).collect(),
+        (SEXPTYPE::INTSXP, None) => {
+            observed.integers().ok()?.iter().map(|&x| position(x.into())).collect()
+        }
+        _ => None,
+    }
+}
+
+/// A list with a named vector for each row of `logs`, holding its exponential.
+fn unlogged_rows(logs: ArrayView2<f64>, states: Value) -> Result<Robj> {
+    const VECTOR_OVERHEAD: usize = 14;
+    // SAFETY: R's own thread; the list protects each new vector, and nothing else refers to them.
+    allocating((logs.nrows() * (logs.ncols() + VECTOR_OVERHEAD) * 8) as f64, &|| unsafe {
+        let list = Rf_protect(Rf_allocVector(SEXPTYPE::VECSXP, logs.nrows() as R_xlen_t));
+        for (t, row) in logs.rows().into_iter().enumerate() {
+            let vector = SET_VECTOR_ELT(
+                list,
+                t as R_xlen_t,
+                Rf_allocVector(SEXPTYPE::REALSXP, row.len() as R_xlen_t),
+            );
+            cells_of::<f64>(vector).iter_mut().zip(row).for_each(|(cell, log)| *cell = log.exp());
+            set_attribute(vector, c"names", states.0);
+        }
+        Rf_unprotect(1);
+        list
+    })
+}
+
+/// A copy of the list `template` with its first elements replaced, and the observations attached.
+fn filled_in(
+    template: Value,
+    tables: &[SEXP],
+    numbers: &[f64],
+    attribute: (&CStr, Value),
+) -> Result<Robj> {
+    // SAFETY: R's own thread; the template has an element for each value, and the copy is protected.
+    allocating(0.0, &|| unsafe {
+        let list = Rf_protect(Rf_duplicate(template.0));
+        for (k, &table) in tables.iter().enumerate() {
+            SET_VECTOR_ELT(list, k as R_xlen_t, table);
+        }
+        for (k, &number) in (tables.len()..).zip(numbers) {
+            SET_VECTOR_ELT(list, k as R_xlen_t, Rf_allocVector(SEXPTYPE::REALSXP, 1));
+            cells_of(VECTOR_ELT(list, k as R_xlen_t))[0] = number;
+        }
+        set_attribute(list, attribute.0, attribute.1.0);
+        Rf_unprotect(1);
+        list
+    })
+}
+
+fn tables(
+    [a, b, pi, observed, template, labels]: [Value; 6],
+    control: Control,
+) -> Option<Result<Robj>> {
+    let ((n, symbols), is_tidied) = (b.shape()?, labels.given().is_some());
+    let mut names =
+        [dimnames(a, 0), dimnames(a, 1), dimnames(b, 0), pi.attribute(c"names").given()]
+            .into_iter()
+            .flatten();
+    let named = names.next();
+    let alike = named.is_none_or(|first| {
+        are_distinct_labels(first) && names.all(|other| other.is_identical(first))
+    });
+    let positions = positions(observed, dimnames(b, 1), symbols, is_tidied)?;
+    if !alike || a.shape()? != (n, n) || pi.len() != n || n * symbols == 0 || positions.is_empty() {
+        return None;
+    }
+    let codes = Codes::counting(Column::Integer(Split::new([&positions[..]])), 1, symbols);
+    let structure = Structure {
+        n_states: n,
+        sequences: Span::from_lengths([positions.len()]),
+        weights: None,
+        initial: InitialLaw::Given,
+        transition: TransitionLaw::Dense,
+        emissions: vec![Box::new(Categorical { n_states: n, codes })],
+    };
+    let parameters = [pi.reals().ok()?, a.reals().ok()?, b.reals().ok()?].concat();
+    let hmm = structure.bind(&parameters, control.isa).ok()?;
+    let build = || {
+        let states = named.map_or_else(
+            || (1..=n).map(|i| i.to_string()).collect_robj(),
+            |names| {
+                // SAFETY: part of an argument, so it is alive.
+                unsafe { Robj::from_sexp(names.0) }
+            },
+        );
+        let both: Robj = List::from_values([Robj::default(), states.clone()]).into();
+        let (shape, attributes) = ([positions.len()], [(c"dimnames", Value::of(&both))]);
+        let mut logs = Blank::<f64>::new(&shape, Some(n), false, &attributes)?;
+        let recursion = match template.attribute(c"names").text() {
+            "alpha" => Recursion::Alpha,
+            "beta" => Recursion::Beta,
+            _ => Recursion::Delta,
+        };
+        let log = trellis(&hmm, recursion, logs.view(), control)?;
+        let shown = (c"observed", if is_tidied { labels } else { observed });
+        if template.len() != 4 {
+            return Err(Error::Invalid("template"));
+        }
+        let companion = if recursion == Recursion::Delta {
+            let mut psi = Blank::new(&shape, Some(n), false, &attributes)?;
+            back_pointers(&hmm, logs.view().view(), psi.view());
+            psi.done()
+        } else {
+            unlogged_rows(logs.view().view(), Value::of(&states))?
+        };
+        filled_in(template, &[Value::of(&companion).0, logs.sexp()], &[log.exp(), log], shown)
+    };
+    Some(build())
+}
+
+// `template` is the result's list, whose first name picks the recursion. With `labels`, the input
+// has been tidied and `observed` holds positions.
+#[extendr]
+fn engine_textbook(
+    a: Robj,
+    b: Robj,
+    pi: Robj,
+    observed: Robj,
+    template: Robj,
+    labels: Robj,
+) -> Robj {
+    let values = [&a, &b, &pi, &observed, &template, &labels].map(Value::of);
+    run(values[4].field("threads"), |control| {
+        tables(values, control).unwrap_or(Ok(Robj::default()))
+    })
+}
+
+extendr_module! {
+    mod textbook;
+    fn engine_textbook;
+}
