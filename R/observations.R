@@ -46,8 +46,9 @@ list_observations <- function(data, id, arg) {
     abort("argument", "`id` cannot be used with a list, whose elements are already the sequences.")
   }
   obs <- list(as_list = TRUE, ids = names(data))
+  attributes(data) <- NULL
   if (engine_is_uniform(data)) {
-    return(c(obs, list(data = unclass(data), lengths = lengths(data, use.names = FALSE))))
+    return(c(obs, list(data = data, lengths = lengths(data))))
   }
   pieces <- lapply(seq_along(data), function(k) {
     check_container(data[[k]], paste0(arg, "[[", k, "]]"))
