@@ -1,0 +1,4 @@
+library(testthat)
+library(hmmkit)
+
+test_check("hmmkit")
