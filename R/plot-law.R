@@ -1,0 +1,86 @@
+# A variable's fitted distribution over the given rows, jointly with the state.
+#
+# `between(edges)` and `symbols()` give a row for each interval or symbol and a column for each
+# state. Over all values, a state's column sums to its entry in `shares`.
+
+variable_law <- function(variable, spec, rows, posterior) {
+  k <- variable$response
+  emission <- emissions_of(spec$model)[[k]]
+  shares <- unname(colMeans(posterior))
+  weighted <- function(by_state) by_state * rep(shares, each = nrow(by_state))
+  if (emission$family == "custom") {
+    examples <- spec$emissions[[k]]$values[match(seq_along(variable$symbols), variable$values)]
+    return(list(
+      is_custom = TRUE,
+      between = function(edges) weighted(custom_masses(emission, edges)),
+      symbols = function() weighted(exp(custom_by_state(emission, "log_density", examples)))
+    ))
+  }
+  varies <- !is.null(spec$emissions[[k]][["design"]] %||% spec$emissions[[k]][["sizes"]])
+  each_state <- function(f) {
+    columns <- lapply(seq_len(spec$n), function(state) {
+      f(state, if (varies) rows[typical_rows(posterior[, state])] else rows[1])
+    })
+    weighted(do.call(cbind, columns))
+  }
+  list(
+    is_custom = FALSE,
+    shares = shares,
+    between = function(edges) {
+      each_state(function(state, rows) pmax(diff(mean_cdf(variable, spec, state, rows, edges)), 0))
+    },
+    symbols = function() {
+      each_state(function(state, rows) {
+        colMeans(mixture_means(spec, k, rows, certain_state(state, length(rows), spec$n)))
+      })
+    }
+  )
+}
+
+# A systematic sample of positions in proportion to `weights`, which draws no random numbers.
+typical_rows <- function(weights) {
+  reached <- cumsum(weights)
+  marks <- (seq_len(most_averaged_rows) - 0.5) / most_averaged_rows * reached[length(reached)]
+  pmin(findInterval(marks, reached) + 1, length(weights))
+}
+
+certain_state <- function(state, rows, n_states) {
+  weights <- matrix(0, rows, n_states)
+  weights[, state] <- 1
+  weights
+}
+
+# One state's distribution function at `points`, averaged over `rows`. Away from an atom, the
+# pseudo-residual of a value is the normal quantile of that function, so the engine is asked for it.
+mean_cdf <- function(variable, spec, state, rows, points) {
+  copies <- rep(rows, length(points))
+  probe <- slice_spec(spec, copies, 1, length(copies))
+  path <- c(if (!is.null(probe$emissions[[variable$response]]$inner)) "inner")
+  observing <- function(part) {
+    part$y <- matrix(rep(points, each = length(rows)), length(copies), NCOL(part$y))
+    part$largest <- NULL
+    part
+  }
+  part <- probe$emissions[[variable$response]]
+  probe$emissions[[variable$response]] <- if (is.null(path)) {
+    observing(part)
+  } else {
+    replace(part, path, list(observing(part[[path]])))
+  }
+  weights <- certain_state(state, length(copies), spec$n)
+  normal <- mixture_of(probe, variable$response, seq_along(copies), weights, "residual", 1)
+  colMeans(matrix(stats::pnorm(normal[, variable$column]), length(rows)))
+}
+
+# A custom family need have no distribution function, so its density is read within each interval.
+custom_masses <- function(emission, edges) {
+  width <- edges[2] - edges[1]
+  reads <- if (emission$discrete) min(width, 100) else 1
+  points <- c(outer((seq_len(reads) - 0.5) * width / reads, edges[-length(edges)], `+`))
+  density <- exp(custom_by_state(
+    emission,
+    "log_density",
+    if (emission$discrete) round(points) else points
+  ))
+  unname(rowsum(density, rep(seq_along(edges[-1]), each = reads))) * width / reads
+}
