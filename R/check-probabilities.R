@@ -24,18 +24,23 @@ as_numeric_matrix <- function(x, arg) {
   if (is.object(x) || is.integer(x)) matrix(as.double(x), nrow(x), dimnames = dimnames(x)) else x
 }
 
-# `wanted` describes the values for which `is_good` is TRUE.
-check_entries <- function(x, arg, wanted, is_good) {
+# `wanted` describes the values for which `is_good` is TRUE, and `cell()` locates an entry.
+check_entries <- function(x, arg, wanted, is_good, cell = function(k) cell_of(x, k)) {
   if (isTRUE(all(is_good(c(min(x), max(x)))))) {
     return(x)
   }
   first <- which(is.na(x) | !is_good(x))[1]
-  at <- if (length(dim(x)) > 1) toString(arrayInd(first, dim(x))) else first
+  at <- toString(cell(first))
   abort("model", code(arg), " must hold ", wanted, ", but entry [", at, "] is ", x[first], ".")
 }
 
-check_nonnegative_entries <- function(x, arg) {
-  check_entries(x, arg, "probabilities, none negative or missing", function(p) p >= 0 & p < Inf)
+cell_of <- function(x, k) {
+  arrayInd(k, dim(x) %||% length(x))
+}
+
+check_nonnegative_entries <- function(x, arg, ...) {
+  is_good <- function(p) p >= 0 & p < Inf
+  check_entries(x, arg, "probabilities, none negative or missing", is_good, ...)
 }
 
 # Rounding to two decimals moves each entry by at most 0.005.
@@ -44,14 +49,11 @@ rounding_slack <- function(entries) {
 }
 
 stop_row_sum <- function(row, values, arg, is_vector, transposed) {
+  subject <- if (is_vector) code(arg) else paste("Row", row, "of", code(arg))
+  shown <- toString(c(quoted(utils::head(values, 12)), if (length(values) > 12) "..."))
   abort(
     "model",
-    if (is_vector) code(arg) else paste("Row", row, "of", code(arg)),
-    " must sum to 1, but (",
-    listed(quoted(values), last = "and"),
-    ") sums to ",
-    quoted(sum(values)),
-    ".",
+    sprintf("%s must sum to 1, but (%s) sums to %s.", subject, shown, quoted(sum(values))),
     hint = if (transposed) {
       "Its columns sum to 1, so it looks transposed: each row must be one state. Use `t()`."
     }
@@ -71,14 +73,8 @@ check_row_sums <- function(x, arg, is_vector = FALSE) {
     transposed <- !is_vector && all(abs(columns - 1) <= rounding_slack(nrow(x)))
     stop_row_sum(far[1], x[far[1], ], arg, is_vector, transposed)
   }
-  inform(
-    "Rescaled ",
-    if (!is_vector) "the rows of ",
-    code(arg),
-    " to sum to 1, from ",
-    quoted(sums[which.max(abs(sums - 1))]),
-    "."
-  )
+  worst <- quoted(sums[which.max(abs(sums - 1))])
+  inform("Rescaled ", if (!is_vector) "the rows of ", code(arg), " to sum to 1, from ", worst, ".")
   x / sums
 }
 
@@ -86,55 +82,15 @@ check_probability_rows <- function(x, arg) {
   check_row_sums(check_nonnegative_entries(as_numeric_matrix(x, arg), arg), arg)
 }
 
+# A row or a column keeps its labels as names.
+as_plain_vector <- function(x) {
+  stats::setNames(as.double(x), if (sum(dim(x) > 1) < 2) names(drop(x)))
+}
+
 check_probability_vector <- function(x, arg) {
   if (!is.numeric(x) || length(x) == 0 || sum(dim(x) > 1) > 1) {
     stop_argument(arg, "a vector of probabilities", x)
   }
-  x <- check_nonnegative_entries(c(drop(x)) + 0, arg)
+  x <- check_nonnegative_entries(as_plain_vector(x), arg)
   stats::setNames(check_row_sums(t(x), arg, is_vector = TRUE)[1, ], names(x))
-}
-
-check_labels <- function(labels, what) {
-  if (anyNA(labels) || anyDuplicated(labels)) {
-    odd <- labels[is.na(labels) | duplicated(labels)][1]
-    abort("model", what, " must be distinct and not missing, but one is ", quoted(odd), ".")
-  }
-  labels
-}
-
-# `rbind(a, c(1, 2))` names some rows by accident; only a full set of names counts.
-full_names <- function(labels) {
-  if (!any(labels == "", na.rm = TRUE)) labels
-}
-
-# The order that puts `labels` in the order of `states`.
-match_states <- function(labels, states, what) {
-  if (is.null(labels) || is.null(states) || identical(labels, states)) {
-    return(NULL)
-  }
-  if (!setequal(labels, states) || length(labels) != length(states)) {
-    abort(
-      "model",
-      "The names of ",
-      what,
-      " (",
-      listed(quoted(labels)),
-      ") are not the states' names (",
-      listed(quoted(states)),
-      ")."
-    )
-  }
-  match(states, labels)
-}
-
-# Indexes the first dimension of a vector, list, matrix, array or data frame.
-take <- function(x, index) {
-  if (is.null(index)) {
-    return(x)
-  }
-  switch(max(length(dim(x)), 1), x[index], x[index, , drop = FALSE], x[index, , , drop = FALSE])
-}
-
-first_names <- function(x) {
-  full_names(if (is.null(dim(x))) names(x) else dimnames(x)[[1]])
 }

@@ -92,21 +92,25 @@ check_threads <- function(threads) {
 
 check_format <- function(x, arg) {
   version <- x[["format_version"]]
-  if (!is_number(version)) {
+  if (!is_number(version) || version < 1) {
     abort("format", code(arg), " has lost its `format_version`, so hmmkit cannot read it.")
   }
   if (version != format_version) {
     abort(
       "format",
-      code(arg),
-      " is in format ",
-      version,
-      ", and this hmmkit reads format ",
-      format_version,
-      ".",
+      sprintf(
+        "`%s` is in format %s, and this hmmkit reads format %s.",
+        arg,
+        version,
+        format_version
+      ),
       hint = "It was saved by a newer hmmkit: update the package."
     )
   }
+}
+
+check_digits <- function(digits) {
+  check_count(digits, "digits", most = 15)
 }
 
 # Refuses a result that R would build slowly and then fail on.
@@ -114,12 +118,7 @@ check_size <- function(cells, what) {
   if (cells > .Machine$integer.max) {
     abort(
       "memory",
-      what,
-      " would have ",
-      big(cells),
-      " cells (",
-      bytes(8 * cells),
-      ").",
+      sprintf("%s would have %s cells (%s).", what, big(cells), bytes(8 * cells)),
       hint = paste0("The limit is ", big(.Machine$integer.max), ".")
     )
   }

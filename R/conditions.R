@@ -21,9 +21,9 @@ user_call <- function() {
   found <- frame
   while (frame > 0) {
     home <- environmentName(topenv(environment(sys.function(frame)) %||% baseenv()))
-    if (home == "hmmkit" && is_package_code(sys.function(frame))) {
+    if (identical(environment(sys.function(frame)), topenv())) {
       found <- frame
-    } else if (!home %in% c("base", "stats")) {
+    } else if (!home %in% c("hmmkit", "base", "stats")) {
       break
     }
     frame <- if (parents[frame] < frame) parents[frame] else 0
@@ -36,20 +36,16 @@ user_call <- function() {
   call
 }
 
-is_package_code <- function(f) {
-  identical(environment(f), topenv())
-}
-
 code <- function(x) {
   paste0("`", x, "`")
 }
 
-quoted <- function(x) {
-  if (is.character(x) || is.factor(x)) {
+quoted <- function(x, digits = 7) {
+  if (is_text(x)) {
     text <- iconv(enc2utf8(as.character(x)), "UTF-8", "UTF-8", sub = "byte")
     encodeString(ifelse(nchar(text) > 60, paste0(substr(text, 1, 57), "..."), text), quote = "\"")
   } else {
-    vapply(x, format, "", digits = 7)
+    vapply(x, format, "", digits = digits)
   }
 }
 
@@ -75,7 +71,7 @@ describe <- function(x) {
     paste("a", paste(dim(x), collapse = " x "), class(x)[1])
   } else if (is.object(x) || !is.vector(x) || is.list(x)) {
     paste("an object of class", quoted(class(x)[1]))
-  } else if (length(x) == 1) {
+  } else if (length(x) == 1 && is.atomic(x)) {
     quoted(x)
   } else {
     paste("a", mode(x), "vector of length", big(length(x)))
@@ -84,14 +80,19 @@ describe <- function(x) {
 
 # A hint with the closest of `known`, if one is close.
 suggestion <- function(given, known, show = quoted) {
-  known <- utils::head(known[validUTF8(known)], 5000)
-  if (length(known) == 0 || is.na(given) || !validUTF8(given) || nchar(given) > 100) {
+  known <- utils::head(known[is_readable(known)], 5000)
+  if (length(known) == 0 || !is_readable(given) || nchar(given) > 100) {
     return(NULL)
   }
   distance <- utils::adist(trimws(given), known, ignore.case = TRUE)[1, ]
+  distance[startsWith(known, given) & nchar(given) > 3] <- 1
   if (min(distance) <= (nchar(given) - 1) %/% 2) {
     paste0("Did you mean ", show(known[which.min(distance)]), "?")
   }
+}
+
+is_readable <- function(text) {
+  !is.na(text) & validEnc(text) & Encoding(text) != "bytes"
 }
 
 # Runs code of the user's or of another package, and says where an error in it came from.
@@ -104,4 +105,11 @@ blaming <- function(kind, what, expr) {
     abort(kind, what, hint = conditionMessage(outcome))
   }
   outcome$value
+}
+
+# Runs code that can fail only if the fields of a model or a result have been edited by hand.
+reading <- function(what, expr) {
+  blaming("model", paste("The", what, "has been damaged."), {
+    withCallingHandlers(expr, simpleWarning = function(warning) stop(conditionMessage(warning)))
+  })
 }

@@ -65,63 +65,13 @@ set_emissions <- function(model, emissions) {
 
 # Passes an emission through its constructor again, which explains what hand edits have broken.
 recheck_emission <- function(emission) {
-  if (is.null(emission[["coefficients"]])) {
+  if (is.null(emission[["coefficients"]]) && !has_own_sizes(emission)) {
     constructor <- get(paste0("emit_", emission$family), envir = topenv())
     do.call(constructor, unclass(emission)[names(emission) != "family"])
   }
 }
 
-# States by parameters, for printing. Covariances are shown as standard deviations.
-emission_table <- function(emission, states = NULL) {
-  arrays <- state_arrays(emission)
-  arrays$roles <- NULL
-  if (!is.null(arrays[["sigma"]])) {
-    spread <- function(x) if (is.list(x)) c(t(sapply(x, spread))) else sqrt(diag(x))
-    arrays$sd <- do.call(rbind, lapply(arrays$sigma, spread))
-    arrays$sd <- array(
-      arrays$sd,
-      dim(arrays[[1 + !is.null(arrays$weight)]])[seq_len(variable_axis(emission))]
-    )
-    dimnames(arrays$sd)[[variable_axis(emission)]] <- emission_labels(emission)
-    arrays$sigma <- NULL
-  }
-  columns <- function(x, name) {
-    axes <- lapply(seq_along(dim(x))[-1], function(k) dimnames(x)[[k]] %||% seq_len(dim(x)[k]))
-    if (!name %in% c("coefficients", "prob") || length(axes) == 0) {
-      axes <- c(list(name), axes)
-    }
-    matrix(x, NROW(x), dimnames = list(NULL, do.call(paste, c(expand.grid(axes), sep = "."))))
-  }
-  table <- do.call(cbind, Map(columns, arrays, names(arrays)))
-  rownames(table) <- states %||% emission_states(emission) %||% seq_len(nrow(table))
-  table
-}
-
-describe_family <- function(emission) {
-  regression <- if (!is.null(emission[["coefficients"]])) {
-    family <- univariate_families[[emission$family]]
-    link <- family$links[[1]] %||% if (emission$family == "categorical") "logit" else "identity"
-    target <- family$regress %||% if (link == "logit") "prob" else "mean"
-    paste("coefficients of", if (link == "identity") target else paste0(link, "(", target, ")"))
-  }
-  size <- if (emission$family == "binomial") emission[["size"]]
-  toString(c(
-    sub("_", " ", emission$family),
-    if (!is.null(emission[["covariance"]])) paste(emission$covariance, "covariance"),
-    if (!is.null(size)) paste("size", size),
-    regression
-  ))
-}
-
-print_emission <- function(emission, title, states = NULL, digits = 4) {
-  cat(title, ": ", describe_family(emission), "\n", sep = "")
-  if (emission$family != "log_density") {
-    print_corner(emission_table(emission, states), digits, emission$family == "categorical")
-  }
-}
-
-#' @export
-print.hmmkit_emission <- function(x, digits = 4, ...) {
-  blaming("model", "This emission is damaged.", print_emission(x, "Emission", digits = digits))
-  invisible(x)
+# A binomial written as `cbind(successes, failures)`, whose trials vary by row.
+has_own_sizes <- function(emission) {
+  emission$family == "binomial" && is.null(emission[["size"]])
 }

@@ -9,8 +9,8 @@
 #'
 #' @param parameters A named list of numeric vectors, each with a value for every state.
 #' @param log_density `function(y, par)`, which returns the log-density of each observation.
-#' @param fit `function(y, weights, par)`, which returns a named list of the parameters that maximise
-#'   the weighted log-likelihood. Without it, a fit leaves the parameters as they are.
+#' @param fit `function(y, weights, par)`, which returns a named list of the parameters that
+#'   maximise the weighted log-likelihood. Without it, a fit leaves the parameters as they are.
 #' @param draw `function(n, par)`, which returns `n` random values. It is needed for simulation and
 #'   for forecast intervals.
 #' @param cdf `function(y, par)`, the distribution function. It is needed for residuals.
@@ -47,11 +47,7 @@ emit_custom <- function(
   if (!is.list(parameters) || !rlang::is_dictionaryish(parameters) || length(parameters) == 0) {
     stop_argument("parameters", "a list of numeric vectors with distinct names", parameters)
   }
-  values <- Map(
-    function(x, arg) c(check_parameter(x, arg, "identity")),
-    parameters,
-    names(parameters)
-  )
+  values <- Map(check_state_values, parameters, names(parameters), "identity")
   new_emission(
     "custom",
     list(
@@ -80,34 +76,27 @@ custom_par <- function(emission, state) {
 # Calls one of a custom family's functions for one state, and checks that it gives `size` numbers.
 call_custom <- function(emission, name, state, size, ...) {
   f <- emission[[name]]
-  if (is.null(f)) {
+  if (!is.function(f)) {
     abort(
       "model",
-      "This needs the custom family's ",
-      code(name),
-      " function.",
+      sprintf("This needs the custom family's `%s` function.", name),
       hint = "Give it in `emit_custom()`."
     )
   }
-  what <- paste0("The custom family's ", code(name), " function")
+  what <- sprintf("The custom family's `%s` function", name)
   value <- blaming("model", paste(what, "failed."), f(..., custom_par(emission, state)))
   if (name == "fit") {
     value <- unlist(as.list(value)[names(emission$parameters)])
   }
-  if (!is.numeric(value) || length(value) != size || anyNA(value) || any(value == Inf)) {
+  least <- if (name == "log_density") -Inf else -.Machine$double.xmax
+  if (!is.numeric(value) || length(value) != size || !isTRUE(all(value >= least & value < Inf))) {
     abort(
       "model",
-      what,
-      " must return ",
-      counted(size, "number"),
-      ", none NA, NaN or Inf. For state ",
-      state,
-      " it gave ",
-      describe(value),
-      "."
+      sprintf("%s must return %s, none NA, NaN or Inf. ", what, counted(size, "number")),
+      sprintf("For state %s it gave %s.", state, describe(value))
     )
   }
-  as.vector(value)
+  as.double(value)
 }
 
 # Rows by states, and NA in the rows where `y` is missing.

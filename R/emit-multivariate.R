@@ -31,7 +31,7 @@ check_covariance <- function(sigma, d, variables, covariance) {
   if (any(dim(sigma) != d)) {
     stop_argument("sigma", paste0("made of ", d, " x ", d, " matrices, to match `mean`"), sigma)
   }
-  order <- match_states(colnames(sigma), variables, "`sigma`") %||% seq_len(d)
+  order <- match_states(colnames(sigma), variables, "`sigma`", "variables") %||% seq_len(d)
   sigma <- sigma[order, order, drop = FALSE]
   if (!isSymmetric(unname(sigma), tol = 1e-8) || inherits(try(chol(sigma), TRUE), "try-error")) {
     abort("model", "Each matrix in `sigma` must be symmetric and positive definite.")
@@ -114,15 +114,17 @@ emit_mvnormal_mixture <- function(
     )
   }
   mean <- check_parameter(mean, "mean", "identity")
-  checked <- function(sigma) check_covariances(sigma, dim(mean)[3], dimnames(mean)[[3]], covariance)
+  variables <- check_labels(dimnames(mean)[[3]], "The variable names of `mean`")
+  check <- function(sigma) check_covariances(sigma, dim(mean)[3], variables, covariance)
   if (missing(sigma) || !is.list(sigma)) {
-    sigma <- rep(list(rep(checked(sigma), ncol(weight))), nrow(weight))
+    sigma <- rep(list(rep(check(sigma), ncol(weight))), nrow(weight))
   }
-  sigma <- lapply(sigma, checked)
+  sigma <- lapply(sigma, check)
   if (length(sigma) != nrow(weight) || any(lengths(sigma) != ncol(weight))) {
     abort("model", "`sigma` must have a list for each state, with a matrix for each component.")
   }
-  checked(unlist(sigma, recursive = FALSE))
+  # Tied matrices must be equal across states too.
+  check(unlist(sigma, recursive = FALSE))
   fields <- align_fields(list(weight = weight, mean = mean, sigma = sigma))
   new_emission("mvnormal_mixture", c(fields, covariance = covariance))
 }

@@ -30,11 +30,23 @@ new_emission <- function(family, fields) {
   structure(c(list(family = family), fields[lengths(fields) > 0]), class = "hmmkit_emission")
 }
 
+# Doubles with their labels, and none of the other attributes of a table or a time series.
+array_or_vector <- function(x) {
+  if (length(dim(x)) > 1) array(as.double(x), dim(x), dimnames(x)) else as_plain_vector(x)
+}
+
+check_state_values <- function(x, arg, range) {
+  if (sum(dim(x) > 1) > 1) {
+    stop_argument(arg, "a vector with a value for each state", x)
+  }
+  as_plain_vector(check_parameter(x, arg, range))
+}
+
 check_parameter <- function(x, arg, range) {
   if (!is.numeric(x) || length(x) == 0) {
     stop_argument(arg, "numeric", x)
   }
-  x <- unclass(x) + 0
+  x <- array_or_vector(x)
   switch(
     range,
     identity = check_entries(x, arg, "finite numbers", is.finite),
@@ -71,9 +83,8 @@ align_fields <- function(fields) {
 # Reads the constructor's arguments from its frame.
 univariate_emission <- function(family, frame = parent.frame()) {
   ranges <- univariate_families[[family]]$links
-  ranges[
-    names(ranges) %in% c("lambda", "kappa") | names(ranges) == "mu" & ranges == "log"
-  ] <- "nonnegative"
+  may_be_zero <- names(ranges) %in% c("lambda", "kappa", "mu") & ranges == "log"
+  ranges[may_be_zero] <- "nonnegative"
   if (!is.null(frame$zero_mass)) {
     ranges["zero_mass"] <- "logit"
   }
@@ -81,7 +92,7 @@ univariate_emission <- function(family, frame = parent.frame()) {
     if (identical(frame[[arg]], rlang::missing_arg())) {
       stop_missing(arg)
     }
-    c(check_parameter(get(arg, frame), arg, range))
+    check_state_values(frame[[arg]], arg, range)
   }
   new_emission(family, align_fields(Map(read, names(ranges), ranges)))
 }
@@ -136,8 +147,8 @@ emit_negbinomial <- function(size, prob, mu, zero_mass = NULL, ...) {
   check_one_of(c(prob = !missing(prob), mu = !missing(mu)))
   if (missing(mu) && !missing(size)) {
     given <- align_fields(list(
-      size = c(check_parameter(size, "size", "log")),
-      prob = c(check_parameter(check_parameter(prob, "prob", "logit"), "prob", "log"))
+      size = check_state_values(size, "size", "log"),
+      prob = check_state_values(check_parameter(prob, "prob", "logit"), "prob", "log")
     ))
     mu <- given$size * (1 - given$prob) / given$prob
   }
@@ -150,7 +161,7 @@ emit_gamma <- function(shape, rate = 1, scale, zero_mass = NULL, ...) {
   check_no_dots(...)
   if (!missing(scale)) {
     check_one_of(c(rate = !missing(rate), scale = TRUE))
-    rate <- 1 / check_parameter(scale, "scale", "log")
+    rate <- 1 / check_state_values(scale, "scale", "log")
   }
   univariate_emission("gamma")
 }

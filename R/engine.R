@@ -10,9 +10,7 @@ stop_engine <- function(failure, spec) {
     interrupted = rlang::interrupt(),
     memory = abort(
       "memory",
-      "This needs ",
-      bytes(failure$bytes),
-      " in one piece, which is more than there is.",
+      sprintf("This needs %s in one piece, which is more than there is.", bytes(failure$bytes)),
       hint = "Use fewer rows, states or paths at a time."
     ),
     impossible = stop_impossible(spec$obs, failure$row),
@@ -21,20 +19,18 @@ stop_engine <- function(failure, spec) {
       "The chain has no unique stationary distribution.",
       hint = "It has two or more sets of states that it can never leave."
     ),
-    if (!is.null(spec$model)) explain_model(spec$model, failure$what)
+    if (!is.null(spec$model)) explain_model(spec$model)
   )
   abort("data", "The data could not be read: the engine found ", failure$what %||% "no answer", ".")
 }
 
-stop_impossible <- function(obs, row) {
+stop_impossible <- function(obs, sorted_row) {
+  row <- obs$order[sorted_row] %||% sorted_row
   abort(
     "impossible",
-    code(obs$arg),
-    " is impossible under the model at ",
-    locate(obs, obs$order[row] %||% row),
-    ".",
+    sprintf("`%s` is impossible under the model at %s.", obs$arg, locate(obs, row)),
     hint = "No state that the chain can be in there emits that observation.",
-    fields = list(row = obs$order[row] %||% row)
+    fields = list(row = row)
   )
 }
 

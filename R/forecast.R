@@ -31,59 +31,71 @@ hmm_forecast <- function(
   threads = NULL
 ) {
   check_no_dots(...)
-  check_model(model)
-  level <- check_level(level, several = TRUE)
-  past <- model_observations(model, data, id)
+  level <- unique(check_level(level, several = TRUE))
+  observed <- prepare(model, data, id, threads, unknown)
+  past <- observed$obs
   count <- length(past$lengths)
+  h <- check_horizon(h, newdata, count)
+  check_size((past$rows + as.double(h) * count) * observed$n, "The forecast")
+  spec <- make_spec(model, with_future(model, past, h, newdata), threads, unknown)
+  rows <- rep(cumsum(spec$lengths) - h, each = h) + seq_len(h)
+  spec <- with_future_sizes(spec, rows, newdata, past)
+  states <- forecast_states(spec, observed, rows)
+  tables <- forecast_tables(spec, rows, states, h, level)
+  response <- if (length(tables) == 1) {
+    tables[[1]]
+  } else if (length(tables) > 1) {
+    tables
+  }
+  result <- list(states = states, response = response)
+  if (has_sequences(past)) {
+    steps <- list(as_list = TRUE, lengths = rep(h, count), ids = past$ids)
+    result$states <- shaped_like_input(states, steps)
+  }
+  structure(
+    result,
+    class = "hmmkit_forecast",
+    level = level,
+    variables = names(tables),
+    history = recent_history(observed)
+  )
+}
+
+check_horizon <- function(h, newdata, count) {
   if (!is.null(newdata) && !is.data.frame(newdata)) {
     stop_argument("newdata", "a data frame of future covariates", newdata)
   }
-  h <- check_count(
-    h %||% max(NROW(newdata) / if (NROW(newdata) %% count == 0) count else 1, 1),
-    "h",
-    most = 1e6
-  )
-  check_size((past$rows + as.double(h) * count) * length(model$states), "The forecast")
-  observed <- make_spec(model, past, threads, unknown)
-  obs <- with_future(model, past, h, newdata)
-  spec <- make_spec(model, obs, threads, unknown)
-  rows <- rep(cumsum(obs$lengths) - h, each = h) + seq_len(h)
-  spec <- with_future_sizes(spec, rows, newdata)
-  states <- state_probabilities(spec, smooth = FALSE)[rows, , drop = FALSE]
+  covered <- if (NROW(newdata) %% count == 0) NROW(newdata) / count else NROW(newdata)
+  check_count(h %||% max(covered, 1), "h", most = 1e6)
+}
 
-  steps <- data.frame(id = rep(sequence_labels(past), each = h), step = seq_len(h))[c(
-    has_sequences(past),
-    TRUE
-  )]
-  families <- vapply(emissions_of(model), `[[`, "", "family")
-  response <- do.call(
-    c,
-    lapply(
-      unname(which(families != "log_density")),
-      forecast_response,
-      spec,
-      rows,
-      states,
-      h,
-      level
-    )
+# The future is a run of missing rows, so filtering carries the states through it.
+forecast_states <- function(spec, observed, rows) {
+  filtered <- withCallingHandlers(
+    state_probabilities(spec, smooth = FALSE),
+    # The data as given fail in the same place, and name it by the user's own rows.
+    hmmkit_error_impossible = function(error) state_probabilities(observed, smooth = FALSE)
   )
-  response <- lapply(response, function(columns) cbind(steps, columns))
-  if (has_sequences(past)) {
-    states <- shaped_like_input(
-      states,
-      list(as_list = TRUE, lengths = rep(h, count), ids = past$ids)
-    )
+  filtered[rows, , drop = FALSE]
+}
+
+# A data frame for each variable.
+forecast_tables <- function(spec, rows, states, h, level) {
+  steps <- list(step = rep_len(seq_len(h), length(rows)))
+  if (has_sequences(spec$obs)) {
+    steps <- c(list(id = rep(sequence_labels(spec$obs), each = h)), steps)
   }
-  result <- list(
-    states = states,
-    response = if (length(response) == 1) {
-      response[[1]]
-    } else if (length(response) > 1) {
-      response
-    }
+  families <- vapply(emissions_of(spec$model), `[[`, "", "family", USE.NAMES = FALSE)
+  tables <- lapply(
+    which(families != "log_density"),
+    forecast_response,
+    spec,
+    rows,
+    states,
+    h,
+    level
   )
-  structure(result, class = "hmmkit_forecast", level = level, history = recent_history(observed))
+  lapply(do.call(c, tables), function(columns) as_frame(c(steps, columns)))
 }
 
 # The last rows of each numeric variable, which a plot shows before the forecast.
@@ -91,120 +103,25 @@ recent_history <- function(spec, most = 200) {
   ends <- cumsum(spec$lengths)
   kept <- pmin(spec$lengths, most)
   rows <- rep(ends - kept, kept) + sequence(kept)
-  history <- data.frame(id = rep(sequence_labels(spec$obs), kept), step = rows - rep(ends, kept))
+  history <- list(id = rep(sequence_labels(spec$obs), kept), step = rows - rep(ends, kept))
   for (k in seq_along(emissions_of(spec$model))) {
-    if (!emissions_of(spec$model)[[k]]$family %in% c("categorical", "log_density")) {
-      y <- whole((spec$emissions[[k]]$inner %||% spec$emissions[[k]])[["y"]])
-      history[law_columns(spec$model, k)] <- if (NCOL(y) == length(law_columns(spec$model, k))) {
-        unclass(take(y, rows))
-      }
+    part <- spec$emissions[[k]]$inner %||% spec$emissions[[k]]
+    y <- whole(part[["y"]])
+    names <- law_columns(spec$model, k)
+    if (part$family != "categorical" && !is.null(y) && NCOL(y) == length(names)) {
+      history <- c(history, named_columns(matrix(as.double(take(y, rows)), length(rows)), names))
     }
   }
-  history
+  as_frame(history)
 }
 
-# The observations in sequence order, with `h` missing rows after each sequence.
-with_future <- function(model, past, h, newdata) {
-  lengths <- past$lengths + h
-  is_past <- sequence(lengths) <= rep(past$lengths, lengths)
-  source <- replace(rep(NA_integer_, length(is_past)), is_past, past$order %||% seq_len(past$rows))
-  extended <- function(x) {
-    x <- whole(x)
-    if (is.data.frame(x)) as_frame(lapply(x, take, source), length(source)) else take(x, source)
-  }
-  variables <- covariate_names(replace(model, "covariates", list(model$covariates["transition"])))
-  data <- if (has_covariates(model)) extended(as_data_frame(past$data)[covariate_names(model)])
-  future <- future_covariates(variables, newdata, h, past)
-  for (name in variables) {
-    labelled <- function(x) if (is.factor(x)) as.character(x) else x
-    data[[name]] <- labelled(data[[name]])
-    if (is.matrix(data[[name]])) {
-      data[[name]][!is_past, ] <- future[[name]]
-    } else {
-      data[[name]][!is_past] <- labelled(future[[name]])
-    }
-  }
-  list(
-    data = data,
-    lengths = lengths,
-    rows = length(source),
-    ids = past$ids,
-    as_list = past$as_list,
-    arg = "data",
-    responses = lapply(seq_along(emissions_of(model)), function(k) {
-      extended(raw_response(k, model, past))
-    }),
-    known = if (!is.null(past$known)) extended(past$known)
-  )
-}
-
-future_covariates <- function(variables, newdata, h, past) {
-  if (length(variables) == 0) {
-    return(NULL)
-  }
-  wanted <- h * length(past$lengths)
-  if (!NROW(newdata) %in% c(h, wanted)) {
-    abort(
-      "data",
-      "The forecast needs the future values of ",
-      listed(code(variables)),
-      ", in `newdata`.",
-      hint = paste0(
-        "Give a data frame with ",
-        counted(h, "row"),
-        if (wanted > h) ", or that many for each sequence",
-        "."
-      )
-    )
-  }
-  newdata <- as.data.frame(newdata)
-  frame <- covariate_frame(
-    variables,
-    list(data = newdata, lengths = nrow(newdata), rows = nrow(newdata), arg = "newdata"),
-    function() rep(TRUE, nrow(newdata))
-  )
-  rows <- rep_len(seq_len(nrow(frame)), wanted)
-  if (isTRUE(past$id_column %in% names(newdata))) {
-    sequence <- match(newdata[[past$id_column]], past$ids)
-    rows <- order(sequence)
-    if (!identical(sequence[rows], rep(seq_along(past$ids), each = h))) {
-      abort(
-        "data",
-        "`newdata` must have ",
-        counted(h, "row"),
-        " for each value of ",
-        code(past$id_column),
-        " in the data."
-      )
-    }
-  }
-  take(frame, rows)
-}
-
-with_future_sizes <- function(spec, rows, newdata) {
-  for (k in which(vapply(emissions_of(spec$model), has_own_sizes, TRUE))) {
-    if (is.null(newdata[["size"]]) || length(rows) %% nrow(newdata) != 0) {
-      abort(
-        "data",
-        "The forecast needs the future numbers of trials, in a column `size` of `newdata`."
-      )
-    }
-    spec$emissions[[k]]$sizes[rows] <- check_counts(newdata$size, "size")
-  }
-  spec
-}
-
-# A data frame for each variable of response `k`.
+# A list of columns for each variable of response `k`.
 forecast_response <- function(k, spec, rows, states, h, level) {
   emission <- emissions_of(spec$model)[[k]]
   names <- law_columns(spec$model, k)
   if (emission$family == "categorical") {
     chances <- mixture_means(spec, k, rows, states)
-    columns <- lapply(seq_len(ncol(chances)), function(symbol) chances[, symbol])
-    return(stats::setNames(
-      list(as_frame(stats::setNames(columns, emission_symbols(emission)))),
-      names
-    ))
+    return(stats::setNames(list(named_columns(chances, emission_symbols(emission))), names))
   }
   probs <- c(rbind(1 - level, 1 + level)) / 2
   values <- if (emission$family == "custom") {
@@ -220,7 +137,7 @@ forecast_response <- function(k, spec, rows, states, h, level) {
   bounds <- c(outer(c("lower", "upper"), c("", paste0("_", 100 * level)[-1]), paste0))
   lapply(stats::setNames(seq_along(names), names), function(variable) {
     own <- values[, seq(variable, ncol(values), by = length(names)), drop = FALSE]
-    stats::setNames(as.data.frame(own), c("mean", bounds))
+    named_columns(own, c("mean", bounds))
   })
 }
 
@@ -229,7 +146,7 @@ lagged_forecast <- function(spec, k, rows, states, h, probs) {
   if (any(spec$emissions[[k]]$unconditioned[rows[first]])) {
     abort(
       "data",
-      "An autoregression cannot be forecast unless the last `ar` values of each sequence are observed."
+      "To forecast an autoregression, the last `ar` values of each sequence must be observed."
     )
   }
   checked(
@@ -257,19 +174,28 @@ custom_forecast <- function(spec, k, states, probs, draws = 20000) {
 
 #' @export
 print.hmmkit_forecast <- function(x, digits = 4, ...) {
-  cat("State probabilities by step\n")
-  print(if (is.list(x$states)) utils::head(x$states, 3) else x$states, digits = digits)
-  responses <- if (is.data.frame(x$response)) list(response = x$response) else x$response
-  for (name in names(responses)) {
-    bounded <- "lower" %in% names(responses[[name]])
-    cat(
-      "\nForecast of ",
-      name,
-      if (bounded) paste0(", with ", 100 * attr(x, "level")[1], "% intervals"),
-      "\n",
-      sep = ""
-    )
-    print(responses[[name]], digits = digits, row.names = FALSE)
-  }
+  digits <- check_digits(digits)
+  reading("forecast", {
+    print_forecast_states(x$states, digits)
+    responses <- if (is.data.frame(x$response)) list(x$response) else x$response
+    names(responses) <- attr(x, "variables")
+    intervals <- paste0(", with ", 100 * attr(x, "level")[1], "% intervals")
+    for (name in names(responses)) {
+      say("\nForecast of ", name, if ("lower" %in% names(responses[[name]])) intervals)
+      print(responses[[name]], digits = digits, row.names = FALSE, max = 400)
+    }
+  })
   invisible(x)
+}
+
+print_forecast_states <- function(states, digits, most = 3) {
+  each <- if (is.list(states)) utils::head(states, most) else list(states)
+  for (k in seq_along(each)) {
+    say("State probabilities", if (is.list(states)) paste(" of sequence", names(each)[k] %||% k))
+    labels <- list(step = seq_len(nrow(each[[k]])), state = colnames(each[[k]]))
+    print_corner(each[[k]], digits, TRUE, most = c(24, 30), labels = labels)
+  }
+  if (is.list(states) && length(states) > most) {
+    say("(and ", counted(length(states) - most, "more sequence"), ")")
+  }
 }

@@ -25,7 +25,9 @@
 #' @export
 hmm_model <- function(transition, emission, initial = NULL, ...) {
   check_no_dots(...)
-  build_model(transition, emission, initial)
+  model <- build_model(transition, emission, initial)
+  reading("emission", lapply(emissions_of(model), recheck_emission))
+  model
 }
 
 # `args` gives the names that the user knows the three parts by.
@@ -71,27 +73,33 @@ build_model <- function(
 
 most_dense_states <- 20000
 
+check_sparse_transition <- function(transition, arg) {
+  general <- methods::as(methods::as(transition, "dMatrix"), "generalMatrix")
+  transition <- methods::as(general, "CsparseMatrix")
+  cell <- function(k) c(transition@i[k] + 1, findInterval(k - 1, transition@p))
+  check_nonnegative_entries(c(transition@x, 0), arg, cell)
+  transition
+}
+
 check_transition <- function(transition, arg) {
-  if (!missing(transition) && is_sparse(transition)) {
-    general <- methods::as(methods::as(transition, "dMatrix"), "generalMatrix")
-    transition <- methods::as(general, "CsparseMatrix")
-    check_nonnegative_entries(c(transition@x, 0), paste0(arg, "@x"))
+  transition <- if (!missing(transition) && is_sparse(transition)) {
+    check_sparse_transition(transition, arg)
   } else {
-    transition <- check_nonnegative_entries(as_numeric_matrix(transition, arg), arg)
+    check_nonnegative_entries(as_numeric_matrix(transition, arg), arg)
   }
-  if (nrow(transition) != ncol(transition) || nrow(transition) == 0) {
+  n <- nrow(transition)
+  if (n != ncol(transition) || n == 0) {
     abort("model", code(arg), " must be a square matrix, not ", describe(transition), ".")
   }
-  if (!isS4(transition) && nrow(transition) > most_dense_states) {
+  if (!isS4(transition) && n > most_dense_states) {
     abort(
       "memory",
-      code(arg),
-      " has ",
-      big(nrow(transition)),
-      " states, and a dense matrix may ",
-      "have ",
-      big(most_dense_states),
-      ".",
+      sprintf(
+        "`%s` has %s states, and a dense matrix may have %s.",
+        arg,
+        big(n),
+        big(most_dense_states)
+      ),
       hint = "Use a sparse matrix of the Matrix package."
     )
   }
@@ -118,18 +126,17 @@ check_emissions <- function(emission, n, args) {
     stop_argument(args[2], "an `emit_*()` object, or a named list of them", emission, hint)
   }
   for (one in emissions_of(list(emission = emission))) {
-    sizes <- vapply(state_arrays(one), NROW, 1L)
-    if (any(sizes != n)) {
+    wrong <- setdiff(vapply(state_arrays(one), NROW, 1L), n)
+    if (length(wrong) > 0) {
       abort(
         "model",
-        code(args[2]),
-        " describes ",
-        counted(sizes[sizes != n][1], "state"),
-        ", but ",
-        code(args[1]),
-        " has ",
-        n,
-        ".",
+        sprintf(
+          "`%s` describes %s, but `%s` has %s.",
+          args[2],
+          counted(wrong[1], "state"),
+          args[1],
+          n
+        ),
         hint = if (identical(emission_width(one), n)) "It may be transposed: each row is a state."
       )
     }
@@ -144,115 +151,23 @@ check_initial <- function(initial, n, args) {
   if (identical(initial, base::pi)) {
     abort(
       "model",
-      code(args[3]),
-      " is 3.14159, R's own constant, and not a distribution.",
+      sprintf("`%s` is 3.14159, R's own constant, and not a distribution.", args[3]),
       hint = "Define it first, for example `pi <- c(0.2, 0.4, 0.4)`."
     )
+  }
+  if (is.character(initial)) {
+    stop_argument(args[3], "a vector of probabilities or \"stationary\"", initial)
   }
   if (is.numeric(initial) && length(initial) != n) {
     abort(
       "model",
-      code(args[3]),
-      " has ",
-      counted(length(initial), "value"),
-      ", but ",
-      code(args[1]),
-      " has ",
-      counted(n, "state"),
-      "."
+      sprintf("`%s` has %s, ", args[3], counted(length(initial), "value")),
+      sprintf("but `%s` has %s.", args[1], counted(n, "state"))
     )
   }
   check_probability_vector(initial, args[3])
 }
 
-# Quick enough for every call. The engine checks the numbers, and `explain_model()` says what it found.
-check_model <- function(model, arg = "model") {
-  if (missing(model)) {
-    stop_missing(arg)
-  }
-  if (!is.list(model) || !inherits(model, "hmmkit_model")) {
-    stop_argument(arg, "a model from `hmm_model()` or `hmm_fit()`", model)
-  }
-  check_format(model, arg)
-  if (!is_well_formed(unclass(model))) {
-    explain_model(model, "parts that do not fit together")
-  }
-  model
-}
-
-is_by_state <- function(x, states) {
-  labels <- first_names(x)
-  NROW(x) == length(states) && (is.null(labels) || identical(labels, states))
-}
-
-is_well_formed <- function(model) {
-  states <- model$states
-  transition <- model$transition
-  columns <- full_names(dimnames(transition)[[2]])
-  emissions <- if (is.list(model$emission)) emissions_of(model)
-  all(
-    is.character(states),
-    length(emissions) > 0,
-    vapply(emissions, is_emission, TRUE),
-    is.numeric(transition) || inherits(transition, "dgCMatrix"),
-    identical(dim(transition), rep(length(states), 2)),
-    is.null(columns) || identical(columns, states),
-    is.numeric(model$initial),
-    length(model$responses) %in% c(0, length(emissions))
-  ) &&
-    all(vapply(
-      c(list(transition, model$initial), unlist(lapply(emissions, state_arrays), FALSE, FALSE)),
-      is_by_state,
-      TRUE,
-      states
-    ))
-}
-
-explain_model <- function(model, what) {
-  suppressMessages(blaming("model", "The model has been damaged.", {
-    build_model(model$transition, model$emission, model$initial %||% NA)
-    lapply(emissions_of(model), recheck_emission)
-  }))
-  abort(
-    "model",
-    "The model is not valid: it has a fault in its ",
-    sub("^parts.*", "parts", what),
-    ".",
-    hint = "If its fields were edited by hand, pass them through `hmm_model()` again."
-  )
-}
-
 has_covariates <- function(model) {
   length(covariate_names(model)) > 0
-}
-
-#' Stationary distribution
-#'
-#' The distribution \eqn{\delta} with \eqn{\delta A = \delta}: the long-run share of time in each
-#' state. It is an error if the chain has more than one. For a fit with transition covariates it is
-#' that of `model$transition`, the matrix at their average; [predict()][predict.hmmkit_model] gives
-#' it at other values.
-#'
-#' @inheritParams hmm_loglik
-#' @return A probability for each state, named.
-#' @examples
-#' hmm_stationary(hmm_fit(faithful$waiting, n_states = 2))
-#' @export
-hmm_stationary <- function(model, ...) {
-  check_no_dots(...)
-  check_model(model)
-  stats::setNames(stationary_of(model$transition, model), model$states)
-}
-
-stationary_of <- function(transition, model = NULL) {
-  n <- nrow(transition)
-  pattern <- transition_pattern(list(transition = transition))
-  spec <- list(
-    n = n,
-    lengths = integer(),
-    transition = pattern,
-    model = model,
-    parameters = c(rep(1 / n, n), pattern$x %||% transition)
-  )
-  checked(engine_stationary(spec), spec)
 }

@@ -12,6 +12,11 @@ parse_numbers <- function(text) {
   suppressWarnings(as.numeric(iconv(text, "UTF-8", "ASCII", sub = "?")))
 }
 
+# One cell of a vector or matrix and its place, in words.
+value_at <- function(x, cell, obs) {
+  paste(quoted(as.vector(x[cell]), digits = 15), "at", locate(obs, (cell - 1) %% obs$rows + 1))
+}
+
 text_as_numbers <- function(x, label, obs) {
   text <- as.character(x)
   numbers <- parse_numbers(text)
@@ -19,12 +24,7 @@ text_as_numbers <- function(x, label, obs) {
   if (length(bad) > 0) {
     abort(
       "data",
-      label,
-      " holds text that is not a number: ",
-      quoted(text[bad[1]]),
-      " at ",
-      locate(obs, (bad[1] - 1) %% obs$rows + 1),
-      ".",
+      sprintf("%s holds text that is not a number: %s.", label, value_at(text, bad[1], obs)),
       hint = c(
         "Read the file again with the right `dec` and `na.strings`, or set such values to NA.",
         "If these are labels, use the categorical family."
@@ -64,14 +64,7 @@ stop_support <- function(x, is_bad, label, obs, wanted, hint = NULL) {
   first <- which(is_bad(x))[1]
   abort(
     "data",
-    label,
-    " must hold ",
-    wanted,
-    ", but has ",
-    quoted(as.vector(x)[first]),
-    " at ",
-    locate(obs, (first - 1) %% obs$rows + 1),
-    ".",
+    sprintf("%s must hold %s, but has %s.", label, wanted, value_at(x, first, obs)),
     hint = hint %||% "Correct it, set it to NA, or choose a family that allows it."
   )
 }

@@ -29,11 +29,12 @@ check_container <- function(data, arg) {
   if (!usable || length(dim(data)) > 2) {
     abort(
       "data",
-      code(arg),
-      " must be a vector, factor, matrix or data frame, or a list of them, not ",
-      describe(data),
-      "."
+      sprintf("`%s` must be a vector, factor, matrix or data frame, or a list of them, ", arg),
+      sprintf("not %s.", describe(data))
     )
+  }
+  if (length(dim(data)) == 2 && ncol(data) == 0 && nrow(data) > 0) {
+    abort("data", code(arg), " is empty: it has no columns.")
   }
   if (length(dim(data)) == 1) {
     dim(data) <- NULL
@@ -57,20 +58,35 @@ list_observations <- function(data, id, arg) {
 }
 
 # Joins vectors by their labels, since the integer codes of factors mean nothing across them.
-bind_vectors <- function(pieces, arg) {
-  informative <- Filter(function(x) !is.logical(x) || !all(is.na(x)), pieces)
+bind_vectors <- function(pieces, arg = "data") {
+  blank <- vapply(pieces, function(x) !is.factor(x) && all(is.na(x)), TRUE)
+  pieces[blank] <- lapply(lengths(pieces[blank]), rep, x = NA)
+  informative <- pieces[!blank]
   if (length(informative) > 0 && all(vapply(informative, is.factor, TRUE))) {
     levels <- unique(unlist(lapply(informative, levels)))
     return(factor(unlist(lapply(pieces, as.character)), levels))
   }
-  is_text <- vapply(informative, function(x) is.character(x) || is.factor(x), TRUE)
-  if (any(is_text)) {
-    pieces <- lapply(pieces, as.character)
+  if (any(vapply(informative, is_text, TRUE))) {
+    return(unlist(lapply(pieces, as.character)))
   }
-  do.call(c, unname(lapply(pieces, function(x) if (is.numeric(x)) as.vector(x) else x)))
+  is_plain <- vapply(informative, function(x) is.numeric(x) || is.logical(x), TRUE)
+  if (all(is_plain)) {
+    return(unlist(lapply(pieces, function(x) if (is.object(x)) as.double(x) else x), FALSE, FALSE))
+  }
+  if (length(unique(lapply(informative, class))) > 1) {
+    abort("data", "The sequences in ", code(arg), " hold values of different classes.")
+  }
+  # Dates and durations keep their class only if the first piece has it.
+  pieces[blank] <- lapply(lengths(pieces[blank]), function(n) informative[[1]][rep(NA_integer_, n)])
+  do.call(c, unname(pieces))
 }
 
 bind_pieces <- function(pieces, arg) {
+  # An empty sequence need not have the others' columns.
+  pieces <- pieces[vapply(pieces, NROW, 1L) > 0]
+  if (length(pieces) == 0) {
+    return(logical())
+  }
   widths <- vapply(pieces, NCOL, 1L)
   headers <- lapply(pieces, colnames)
   if (all(widths == 1) && !all(lengths(headers) == 1)) {
@@ -78,28 +94,37 @@ bind_pieces <- function(pieces, arg) {
   }
   alike <- widths == widths[1] & vapply(headers, setequal, TRUE, headers[[1]])
   if (!all(alike)) {
+    columns <- function(k) listed(code(headers[[k]] %||% seq_len(widths[k])))
     abort(
       "data",
-      "The sequences in ",
-      code(arg),
-      " must have the same columns, but number ",
-      which(!alike)[1],
-      " differs from the first."
+      sprintf("The sequences in `%s` must have the same columns.", arg),
+      hint = sprintf("One has %s, and another has %s.", columns(1), columns(which(!alike)[1]))
     )
   }
   column <- function(name) {
-    parts <- lapply(pieces, function(x) if (is.data.frame(x)) x[[name]] else x[, name])
+    parts <- lapply(pieces, column_of, name)
     if (is.matrix(parts[[1]])) do.call(rbind, parts) else bind_vectors(parts, arg)
   }
   if (is.null(headers[[1]])) {
-    return(do.call(cbind, lapply(seq_len(widths[1]), column)))
+    return(do.call(rbind, pieces))
   }
-  as_frame(lapply(stats::setNames(nm = headers[[1]]), column))
+  # Names that are blank or repeated cannot pick out a column.
+  by_position <- all(vapply(headers, identical, TRUE, headers[[1]]))
+  columns <- blaming("data", sprintf("The sequences in `%s` could not be joined.", arg), {
+    lapply(if (by_position) seq_len(widths[1]) else headers[[1]], column)
+  })
+  as_frame(stats::setNames(columns, headers[[1]]))
 }
 
 # Unlike data.frame(), this keeps names and matrix columns as they are.
 as_frame <- function(columns, rows = NROW(columns[[1]])) {
   structure(columns, class = "data.frame", row.names = .set_row_names(rows))
+}
+
+# The columns of a matrix, or one vector, as a list.
+named_columns <- function(x, names) {
+  columns <- if (is.matrix(x)) lapply(seq_len(ncol(x)), function(k) unname(x[, k])) else list(x)
+  stats::setNames(columns, names)
 }
 
 column_of <- function(data, name) {
@@ -112,10 +137,7 @@ per_row <- function(x, data, rows, arg) {
     if (!x %in% colnames(data)) {
       abort(
         "data",
-        code(arg),
-        " names ",
-        quoted(x),
-        ", which is not a column of the data.",
+        sprintf("`%s` names %s, which is not a column of the data.", arg, quoted(x)),
         hint = suggestion(x, as.character(colnames(data)))
       )
     }
@@ -127,16 +149,20 @@ per_row <- function(x, data, rows, arg) {
   x
 }
 
+is_missing_id <- function(ids) {
+  if (is_text(ids)) as.character(ids) %in% c(NA, "") else is.na(ids)
+}
+
 table_observations <- function(data, id, arg) {
   if (is.null(id) || NROW(data) == 0) {
     return(list(data = data, lengths = NROW(data)))
   }
   ids <- per_row(id, data, NROW(data), "id")
   groups <- checked(engine_group(if (is.matrix(ids)) c(ids) else ids))
-  labels <- as.character(ids[groups$first])
-  if (anyNA(labels) || any(labels == "")) {
-    row <- groups$first[is.na(labels) | labels == ""][1]
-    abort("data", "`id` is missing in row ", row, ", so that row belongs to no sequence.")
+  labels <- ids[groups$first]
+  gaps <- groups$first[is_missing_id(labels)]
+  if (length(gaps) > 0) {
+    abort("data", "`id` is missing in row ", gaps[1], ", so that row belongs to no sequence.")
   }
   # The engine compares strings by address, and one text in two encodings has two.
   if (is.character(ids) && anyDuplicated(labels)) {
@@ -158,117 +184,4 @@ is_pieces <- function(x) {
 # A list of like vectors as one.
 whole <- function(x) {
   if (is_pieces(x)) unlist(x, use.names = FALSE) else x
-}
-
-in_sequence_order <- function(x, obs) {
-  take(x, obs$order)
-}
-
-in_input_order <- function(x, obs) {
-  if (is.null(obs$order)) {
-    return(x)
-  }
-  inverse <- integer(obs$rows)
-  inverse[obs$order] <- seq_len(obs$rows)
-  take(x, inverse)
-}
-
-# In sequence order.
-first_rows <- function(obs) {
-  cumsum(obs$lengths) - obs$lengths + 1L
-}
-
-sequence_of_rows <- function(obs) {
-  rep(seq_along(obs$lengths), obs$lengths)
-}
-
-sequence_labels <- function(obs) {
-  obs$ids %||% seq_along(obs$lengths)
-}
-
-# Gives rows in sequence order the shape that the input had.
-shaped_like_input <- function(x, obs) {
-  if (!isTRUE(obs$as_list)) {
-    return(in_input_order(x, obs))
-  }
-  pieces <- Map(
-    function(first, size) take(x, seq_len(size) + first - 1L),
-    first_rows(obs),
-    obs$lengths
-  )
-  stats::setNames(pieces, obs$ids)
-}
-
-# Where a row of the input is, in words.
-locate <- function(obs, row) {
-  sorted <- if (is.null(obs$order)) row else match(row, obs$order)
-  sequence <- findInterval(sorted - 1, cumsum(obs$lengths)) + 1
-  position <- sorted - first_rows(obs)[sequence] + 1 + (obs$passed %||% 0)
-  plain <- function(x) format(x, scientific = FALSE)
-  if (length(obs$lengths) == 1 && is.null(obs$ids) && !isTRUE(obs$as_list)) {
-    return(paste0(
-      "position ",
-      plain(position),
-      if (is.null(obs$passed)) paste0(" (row ", plain(row), ")")
-    ))
-  }
-  paste0(
-    "position ",
-    plain(position),
-    " of sequence ",
-    quoted(sequence_labels(obs)[sequence]),
-    if (!isTRUE(obs$as_list)) paste0(" (row ", plain(row), ")")
-  )
-}
-
-# The data that a function on a model works on. A fit brings its own, and its id column.
-model_observations <- function(model, data, id) {
-  if (!is.null(data) || !inherits(model, "hmmkit_fit")) {
-    own_id <- model$settings[["id"]]
-    has_own_id <- is.null(id) && rlang::is_string(own_id) && own_id %in% colnames(data)
-    return(as_observations(data, if (has_own_id) own_id else id))
-  }
-  if (is.null(model[["data"]])) {
-    abort("data", "This fit does not hold the data that it was fitted on.", hint = "Pass `data`.")
-  }
-  obs <- as_observations(model$data, id %||% model$settings[["id"]])
-  with_row_extras(obs, model$settings$known_states, if (is.null(id)) model$settings[["weights"]])
-}
-
-with_row_extras <- function(obs, known_states, weights) {
-  if (!is.null(known_states)) {
-    known <- if (is_pieces(known_states)) bind_vectors(known_states) else known_states
-    obs$known <- per_row(known, obs$data, obs$rows, "known_states")
-    obs$used_columns <- if (rlang::is_string(known)) known
-  }
-  if (!is.null(weights)) {
-    obs$weights <- check_weights(weights, obs)
-    obs$used_columns <- c(obs$used_columns, if (is.character(weights)) weights)
-  }
-  obs
-}
-
-check_weights <- function(weights, obs) {
-  if (is.character(weights)) {
-    by_row <- in_sequence_order(per_row(weights, obs$data, obs$rows, "weights"), obs)
-    weights <- by_row[pmin(first_rows(obs), obs$rows)]
-    if (!identical(rep(weights, obs$lengths), by_row)) {
-      abort("data", "The column of `weights` must be constant within each sequence.")
-    }
-  }
-  if (!is.numeric(weights) || length(weights) != length(obs$lengths)) {
-    wanted <- paste("a number for each sequence, so", length(obs$lengths), "in all")
-    stop_argument("weights", wanted, weights)
-  }
-  if (!is.null(obs$ids) && !is.null(full_names(names(weights)))) {
-    weights <- weights[as.character(obs$ids)]
-  }
-  if (!isTRUE(all(weights >= 0 & weights < 1e15) && any(weights > 0))) {
-    abort(
-      "argument",
-      "`weights` must be finite, none negative or missing, and not all zero.",
-      hint = if (!is.null(names(weights))) "Named weights are matched to the ids of the sequences."
-    )
-  }
-  as.double(weights)
 }

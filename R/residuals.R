@@ -1,18 +1,18 @@
 #' Pseudo-residuals and fitted values
 #'
-#' A normal pseudo-residual is \eqn{\Phi^{-1}(F_t(y_t))}, where \eqn{F_t} is the model's distribution
-#' function for row t. Under the true model they are standard normal. For counts, symbols and exact
-#' zeros the probability is drawn evenly from the jump in \eqn{F_t}, so use [set.seed()]. A
-#' multivariate response has one for each variable, from its marginal law, and angles are counted
-#' from \eqn{-\pi}.
+#' A normal pseudo-residual is \eqn{\Phi^{-1}(F_t(y_t))}, where \eqn{F_t} is the model's
+#' distribution function for row t. Under the true model they are standard normal. For counts,
+#' symbols and exact zeros the probability is drawn evenly from the jump in \eqn{F_t}, so use
+#' [set.seed()]. A multivariate response has one for each variable, from its marginal law, and
+#' angles are counted from \eqn{-\pi}.
 #'
 #' A fitted value is the mean of the states' laws, weighted by the smoothed state probabilities. For
 #' symbols it is their probabilities, and for angles the mean direction.
 #'
 #' @param object A model or a fit.
 #' @param type `"forecast"` conditions on the earlier rows, which makes the residuals independent.
-#'   `"conditional"` conditions on all other rows, which shows outliers best. With an autoregression,
-#'   later rows enter through the state probabilities alone.
+#'   `"conditional"` conditions on all other rows, which shows outliers best. With an
+#'   autoregression, later rows enter through the state probabilities alone.
 #' @inheritParams hmm_loglik
 #' @return A value for each row of `data`: a vector, or a matrix with a column for each variable. A
 #'   list of sequences gives a list. The residual of a missing observation is `NA`.
@@ -52,70 +52,31 @@ fitted.hmmkit_model <- function(
 }
 
 shaped_columns <- function(columns, obs) {
-  shaped_like_input(if (ncol(columns) == 1) columns[, 1] else columns, obs)
-}
-
-# The responses that have a law, as opposed to bare log-densities.
-lawful_responses <- function(model) {
-  found <- which(vapply(emissions_of(model), `[[`, "", "family") != "log_density")
-  if (length(found) == 0) {
-    abort(
-      "model",
-      "Log-densities alone say nothing of the response's mean or distribution function."
-    )
-  }
-  unname(found)
-}
-
-# The names of the variables that a response's law has.
-law_columns <- function(model, k) {
-  emission <- emissions_of(model)[[k]]
-  names <- response_columns(responses_of(model)[[k]], emission)
-  if (is_multivariate(emission$family)) names else names[1]
-}
-
-mixture_of <- function(spec, k, rows, weights, what, detail = NULL) {
-  values <- checked(engine_mixture(spec, k, as.integer(rows), weights, what, detail), spec)
-  replace(values, is.nan(values), NA)
+  shaped_like_input(if (ncol(columns) == 1) c(columns) else columns, obs)
 }
 
 # In sequence order, with a named column for each variable.
 residual_columns <- function(spec, type) {
   weights <- state_probabilities(spec, smooth = type == "conditional", leave_out = TRUE)
-  do.call(
-    cbind,
-    lapply(lawful_responses(spec$model), function(k) {
-      emission <- emissions_of(spec$model)[[k]]
-      values <- if (emission$family == "custom") {
-        custom_residuals(emission, spec$emissions[[k]]$values, weights)
-      } else {
-        mixture_of(spec, k, seq_len(nrow(weights)), weights, "residual", draw_seed())
-      }
-      matrix(values, nrow(weights), dimnames = list(NULL, law_columns(spec$model, k)))
-    })
-  )
+  of_response <- function(k) {
+    emission <- emissions_of(spec$model)[[k]]
+    values <- if (emission$family == "custom") {
+      custom_residuals(emission, spec$emissions[[k]]$values, weights)
+    } else {
+      mixture_of(spec, k, seq_len(nrow(weights)), weights, "residual", draw_seed())
+    }
+    matrix(values, nrow(weights), dimnames = list(NULL, law_columns(spec$model, k)))
+  }
+  do.call(cbind, lapply(lawful_responses(spec$model), of_response))
 }
 
 custom_residuals <- function(emission, y, weights) {
   below <- function(y) rowSums(weights * custom_by_state(emission, "cdf", y))
   p <- below(y)
-  if (emission$discrete) {
+  if (isTRUE(emission$discrete)) {
     p <- p + stats::runif(length(p)) * (below(y - 1) - p)
   }
   stats::qnorm(pmin(pmax(p, 1e-300), 1 - 1e-16))
-}
-
-# The mean of response `k` at `rows`, under the state probabilities `weights`.
-mixture_means <- function(spec, k, rows, weights) {
-  emission <- emissions_of(spec$model)[[k]]
-  if (emission$family == "custom") {
-    return(
-      weights %*%
-        vapply(seq_len(spec$n), function(state) call_custom(emission, "mean", state, 1), 1)
-    )
-  }
-  means <- mixture_of(spec, k, rows, weights, "mean")
-  if (emission$family == "vonmises") cbind(atan2(means[, 2], means[, 1])) else means
 }
 
 mean_columns <- function(model, k) {
@@ -130,19 +91,15 @@ mean_columns <- function(model, k) {
 }
 
 fitted_columns <- function(spec, weights = state_probabilities(spec)) {
-  do.call(
-    cbind,
-    lapply(lawful_responses(spec$model), function(k) {
-      means <- mixture_means(spec, k, seq_len(nrow(weights)), weights)
-      response <- responses_of(spec$model)[[k]]
-      if (!is.null(response$design)) {
-        means[
-          rows_without_covariates(response, spec$obs) |
-            spec$emissions[[k]]$unconditioned %||% FALSE,
-        ] <- NA
-      }
-      colnames(means) <- mean_columns(spec$model, k)
-      means
-    })
-  )
+  of_response <- function(k) {
+    means <- mixture_means(spec, k, seq_len(nrow(weights)), weights)
+    response <- responses_of(spec$model)[[k]]
+    if (!is.null(response$design)) {
+      without_lags <- spec$emissions[[k]]$unconditioned %||% FALSE
+      means[rows_without_covariates(response, spec$obs) | without_lags, ] <- NA
+    }
+    colnames(means) <- mean_columns(spec$model, k)
+    means
+  }
+  do.call(cbind, lapply(lawful_responses(spec$model), of_response))
 }

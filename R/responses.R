@@ -37,10 +37,7 @@ stop_no_column <- function(name, obs) {
   columns <- colnames(obs$data)
   abort(
     "data",
-    code(obs$arg),
-    " has no column ",
-    code(name),
-    ".",
+    sprintf("`%s` has no column `%s`.", obs$arg, name),
     hint = if (is.null(columns)) {
       "Pass a data frame with a named column for each variable of the model."
     } else {
@@ -63,12 +60,18 @@ evaluate_response <- function(response, data) {
       hint = paste0("It gave ", describe(values), ", for ", counted(nrow(data), "row"), ".")
     )
   }
-  if (
-    is.matrix(values) && ncol(values) == length(response$columns) && is.call(response$formula[[2]])
-  ) {
+  if (identical(ncol(values), length(response$columns)) && is.call(response$formula[[2]])) {
     colnames(values) <- response$columns
   }
   values
+}
+
+# A list in a data frame would otherwise be read as sequences.
+check_column <- function(x, name) {
+  if (!is.atomic(x) && !is.data.frame(x) || is.complex(x) || is.raw(x)) {
+    abort("data", "The column ", code(name), " must hold numbers or labels, not ", describe(x), ".")
+  }
+  x
 }
 
 named_response <- function(response, obs, alone) {
@@ -76,13 +79,15 @@ named_response <- function(response, obs, alone) {
   variables <- response$variables %||% response$name
   present <- colnames(data)
   if (all(variables %in% present)) {
-    plain <- is.null(response$formula)
-    return(
-      if (plain) column_of(data, variables) else evaluate_response(response, as_data_frame(data))
-    )
+    if (is.null(response$formula)) {
+      return(check_column(column_of(data, variables), variables))
+    }
+    return(evaluate_response(response, as_data_frame(data)))
   }
-  if (all((response$columns %||% NA) %in% present)) {
-    return(data[, response$columns])
+  # Simulated data hold the response as it is after any transformation.
+  simulated <- response$columns %||% response$name
+  if (all(simulated %in% present)) {
+    return(data[, simulated])
   }
   if (!alone || !is.null(present)) {
     stop_no_column(setdiff(variables, present)[1], obs)
@@ -136,30 +141,32 @@ one_column <- function(x, label) {
   if (ncol(x) != 1) {
     abort(
       "data",
-      label,
-      " has ",
-      counted(ncol(x), "column"),
-      ", but the model has one response, so ",
-      "it is ambiguous.",
+      sprintf("%s has %s, ", label, counted(ncol(x), "column")),
+      "but the model has one response, so it is ambiguous.",
       hint = c(
-        "If one column is the response, pass only that column.",
+        "If one column is the response, pass only that one, and any other that `id` names.",
         "If each row is a sequence, pass a list of the rows: `asplit(as.matrix(data), 1)`."
       )
     )
   }
-  if (is.data.frame(x)) one_column(check_container(x[[1]], "data"), label) else x
+  if (is.data.frame(x)) one_column(check_column(x[[1]], names(x)), label) else x
+}
+
+# How many columns of data an emission reads.
+response_width <- function(emission, model) {
+  if (emission$family == "log_density") {
+    length(model$states)
+  } else if (is_multivariate(emission$family)) {
+    emission_width(emission)
+  } else {
+    1L
+  }
 }
 
 # Observations that say nothing, for questions about the model alone. `data` has any covariates.
 blank_responses <- function(model, obs) {
-  obs$responses <- lapply(emissions_of(model), function(emission) {
-    width <- switch(
-      emission$family,
-      log_density = length(model$states),
-      if (is_multivariate(emission$family)) emission_width(emission) else 1
-    )
-    matrix(NA_real_, obs$rows, width)
-  })
+  blank <- function(emission) matrix(NA_real_, obs$rows, response_width(emission, model))
+  obs$responses <- lapply(emissions_of(model), blank)
   obs$known <- NULL
   obs
 }

@@ -34,23 +34,27 @@ simulate.hmmkit_model <- function(
   }
   template <- simulation_template(object, n, data, id)
   check_size(template$rows * nsim * (2 + length(emissions_of(object))), "The simulated data")
-  allocating("The simulated data", {
-    covariates <- as_data_frame(template$data)[covariate_names(object)]
-    rows <- if (length(covariates) > 0) rep(template$order %||% seq_len(template$rows), nsim)
-    covariates <- as_frame(lapply(covariates, take, rows), template$rows * nsim)
-    obs <- list(
-      data = covariates,
-      lengths = rep(template$lengths, nsim),
-      rows = nrow(covariates),
-      arg = "data"
-    )
-    sizes <- lapply(binomial_sizes(object, template), rep, nsim)
-    drawn <- draw_responses(object, obs, sizes)
-    columns <- Map(simulated_columns, drawn$responses, responses_of(object), emissions_of(object))
-    states <- list(id = sequence_of_rows(obs), state = as_states(drawn$states, object$states))
-    columns <- c(states, do.call(c, unname(columns)), covariates)
-    as_frame(stats::setNames(columns, make.unique(names(columns))))
-  })
+  allocating("The simulated data", simulated_frame(object, template, nsim))
+}
+
+simulated_frame <- function(model, template, nsim) {
+  names <- stats::setNames(nm = covariate_names(model))
+  rows <- if (length(names) > 0) rep(template$order %||% seq_len(template$rows), nsim)
+  covariates <- lapply(names, function(name) take(column_of(template$data, name), rows))
+  obs <- list(
+    data = as_frame(covariates, template$rows * nsim),
+    lengths = rep(template$lengths, nsim),
+    rows = template$rows * nsim,
+    arg = "data"
+  )
+  drawn <- draw_responses(model, obs, lapply(binomial_sizes(model, template), rep, nsim))
+  responses <- Map(simulated_columns, drawn$responses, responses_of(model), emissions_of(model))
+  columns <- c(do.call(c, unname(responses)), covariates)
+  columns <- columns[!duplicated(names(columns))]
+  # The model's own columns keep their names, so that the result can be passed back to it.
+  hidden <- list(sequence_of_rows(obs), as_states(drawn$states, model$states))
+  names(hidden) <- utils::tail(make.unique(c(names(columns), "id", "state")), 2)
+  as_frame(c(hidden, columns))
 }
 
 restore_seed <- function(state) {
@@ -64,31 +68,27 @@ restore_seed <- function(state) {
 # Observations whose sequences and covariates the simulation copies.
 simulation_template <- function(model, n, data, id) {
   needs_data <- has_covariates(model) || any(vapply(emissions_of(model), has_own_sizes, TRUE))
-  if (!is.null(n) && (needs_data || !is.null(data))) {
+  if (!is.null(n)) {
+    return(template_of_lengths(n, needs_data, has_data = !is.null(data) || !is.null(id)))
+  }
+  if (is.null(data) && !inherits(model, "hmmkit_fit")) {
+    abort("argument", "`n` is missing: say how long a sequence to draw.")
+  }
+  obs <- model_observations(model, data, id)
+  covariate_frame(covariate_names(model), obs, function() logical(obs$rows))
+  obs
+}
+
+template_of_lengths <- function(n, needs_data, has_data) {
+  if (needs_data || has_data) {
     abort(
       "argument",
       "Give `data`, with a row for each observation to draw, and leave out `n`.",
       hint = if (needs_data) "This model needs covariates or numbers of trials."
     )
   }
-  if (is.null(n) && (!is.null(data) || inherits(model, "hmmkit_fit"))) {
-    obs <- model_observations(model, data, id)
-    covariate_frame(covariate_names(model), obs, function() logical(obs$rows))
-    if (!needs_data) {
-      obs$data <- as_frame(list(), 0)
-    }
-    return(obs)
-  }
-  if (is.null(n)) {
-    abort("argument", "`n` is missing: say how long a sequence to draw.")
-  }
   lengths <- check_counts(n, "n")
-  list(data = as_frame(list(), 0), lengths = lengths, rows = sum(as.double(lengths)))
-}
-
-# A binomial written as `cbind(successes, failures)`, whose trials vary by row.
-has_own_sizes <- function(emission) {
-  emission$family == "binomial" && is.null(emission[["size"]])
+  list(lengths = lengths, rows = sum(as.double(lengths)))
 }
 
 # For each emission, the trials by row in sequence order if the response itself holds them.
@@ -163,13 +163,5 @@ as_response <- function(values, emission, trials) {
 }
 
 simulated_columns <- function(values, response, emission) {
-  if (is.null(values)) {
-    return(list())
-  }
-  columns <- if (is.matrix(values)) {
-    lapply(seq_len(ncol(values)), function(k) values[, k])
-  } else {
-    list(values)
-  }
-  stats::setNames(columns, response_columns(response, emission))
+  if (is.null(values)) list() else named_columns(values, response_columns(response, emission))
 }

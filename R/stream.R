@@ -8,8 +8,10 @@
 #' @param lag How many later observations to wait for before reporting a state, which makes the
 #'   report surer.
 #' @param object A stream.
-#' @param new_data The next observations, with any covariates.
+#' @param new_data The next observations, with any covariates. For a model of several variables, a
+#'   vector is one row.
 #' @param id To follow several sequences in one stream: a column name or a vector, in every update.
+#'   A fit's own id column is used if `new_data` has it.
 #' @return A list of class `hmmkit_stream`, with the fields
 #' * `n` and `loglik`: the rows so far, and their log-likelihood;
 #' * `probs`: the state probabilities at `time`, which is `lag` rows before the last (or the first
@@ -25,6 +27,7 @@
 hmm_stream <- function(model, lag = 0, ...) {
   check_no_dots(...)
   check_model(model)
+  id <- model$settings[["id"]]
   model <- structure(unclass(model)[!names(model) %in% fit_fields], class = "hmmkit_model")
   before <- stats::setNames(model$initial, model$states)
   stream <- list(
@@ -35,6 +38,7 @@ hmm_stream <- function(model, lag = 0, ...) {
     time = 0,
     lag = check_count(lag, "lag", least = 0),
     model = model,
+    id_column = if (rlang::is_string(id)) id,
     tracks = list(),
     format_version = format_version
   )
@@ -59,36 +63,64 @@ update.hmmkit_stream <- function(
   if (!is.null(new_data) && NROW(new_data) == 0) {
     return(object)
   }
-  obs <- as_observations(new_data, id, "new_data")
+  new_data <- as_rows(new_data, object$model)
+  obs <- as_observations(new_data, id %||% own_id(object[["id_column"]], new_data), "new_data")
   keys <- stream_keys(object, obs)
-  data <- in_sequence_order(whole(obs$data), obs)
-  if (!is.null(obs$id_column)) {
-    data <- data[, colnames(data) != obs$id_column, drop = FALSE]
-  }
+  data <- in_sequence_order(stream_columns(object$model, obs), obs)
+  options <- list(lag = object$lag, unknown = unknown, threads = threads)
+  tracks <- object$tracks
+  firsts <- first_rows(obs)
   for (s in which(obs$lengths > 0)) {
-    rows <- if (length(keys) > 1) first_rows(obs)[s] - 1L + seq_len(obs$lengths[s])
-    slot <- match(keys[s], names(object$tracks), nomatch = length(object$tracks) + 1)
-    track <- advance_track(
-      object$tracks[slot][[1]],
-      take(data, rows),
-      object,
-      obs$ids[s],
-      unknown,
-      threads
-    )
-    object$tracks[[slot]] <- track
-    names(object$tracks)[slot] <- keys[s]
+    rows <- take(data, if (length(keys) > 1) firsts[s] - 1L + seq_len(obs$lengths[s]))
+    slot <- match(keys[s], names(tracks), nomatch = length(tracks) + 1)
+    tracks[[slot]] <- advance_track(tracks[slot][[1]], rows, object$model, obs$ids[s], options)
+    names(tracks)[slot] <- keys[s]
   }
-  gathered <- function(field, join) {
-    values <- lapply(object$tracks, `[[`, field)
-    if (identical(names(values), "")) values[[1]] else join(values)
+  with_tracks(object, tracks)
+}
+
+# A row taken from a matrix arrives as a vector.
+as_rows <- function(x, model) {
+  emissions <- emissions_of(model)
+  if (!is.atomic(x) || length(x) < 2 || !is.null(dim(x))) {
+    return(x)
   }
-  object[c("n", "loglik")] <- lapply(c("n", "loglik"), gathered, function(x) sum(unlist(x)))
-  object[c("probs", "filtered")] <- lapply(c("probs", "filtered"), gathered, function(x) {
-    do.call(rbind, x)
-  })
-  object$time <- gathered("time", unlist)
-  object
+  width <- if (length(emissions) > 1) length(x) else response_width(emissions[[1]], model)
+  if (identical(width, length(x))) t(x) else x
+}
+
+# The columns that the model reads, so that others can come and go between updates.
+stream_columns <- function(model, obs) {
+  data <- whole(obs$data)
+  columns <- colnames(data)
+  if (is.null(columns)) {
+    return(data)
+  }
+  read <- Map(columns_read, responses_of(model), emissions_of(model), list(columns))
+  if (any(lengths(read) == 0)) {
+    return(unnamed_response(obs, taken = NULL))
+  }
+  data[, columns %in% c(unlist(read), covariate_names(model)), drop = FALSE]
+}
+
+# The columns that hold a response by name, or NULL if there are none.
+columns_read <- function(response, emission, columns) {
+  variables <- if (is_multivariate(emission$family)) emission_labels(emission)
+  candidates <- list(response$variables, response$columns %||% response$name, variables)
+  Find(function(names) length(names) > 0 && all(names %in% columns), candidates)
+}
+
+with_tracks <- function(stream, tracks) {
+  field <- function(name) lapply(tracks, `[[`, name)
+  is_single <- identical(names(tracks), "")
+  stacked <- function(name) if (is_single) tracks[[1]][[name]] else do.call(rbind, field(name))
+  stream$n <- sum(unlist(field("n")))
+  stream$loglik <- sum(unlist(field("loglik")))
+  stream$probs <- stacked("probs")
+  stream$filtered <- stacked("filtered")
+  stream$time <- unlist(field("time"), use.names = !is_single)
+  stream$tracks <- tracks
+  stream
 }
 
 check_stream <- function(stream) {
@@ -98,10 +130,9 @@ check_stream <- function(stream) {
   check_format(stream, "object")
   check_model(stream[["model"]], "object$model")
   check_count(stream[["lag"]], "object$lag", least = 0)
-  is_track <- function(track) {
-    is.list(track) && is_number(track[["n"]]) && is_number(track[["settled"]])
-  }
-  if (!is.list(stream[["tracks"]]) || !all(vapply(stream$tracks, is_track, TRUE))) {
+  tracks <- stream[["tracks"]]
+  is_keyed <- is.list(tracks) && length(names(tracks)) == length(tracks)
+  if (!is_keyed || !all(vapply(tracks, is_track, TRUE, length(stream$model$states)))) {
     abort("model", "The stream has been damaged.")
   }
 }
@@ -115,76 +146,17 @@ stream_keys <- function(stream, obs) {
   keys
 }
 
-# A track holds its last rows: first those that are only lags, then a window of `lag + 1`. It also has
-# the log-likelihood `settled` before that window, and the `logs` of the state at its first row.
-advance_track <- function(track, rows, stream, id, unknown, threads) {
-  track <- track %||% list(n = 0, settled = 0, context = 0)
-  held <- NROW(track$held)
-  data <- if (held == 0) rows else bind_pieces(list(track$held, rows), "new_data")
-  total <- NROW(data)
-  obs <- list(
-    data = data,
-    lengths = total,
-    rows = total,
-    arg = "new_data",
-    passed = track$n - held,
-    ids = id,
-    as_list = !is.null(id)
-  )
-  model <- stream$model
-  # A carried vector takes the place of the initial law, and like a stationary one has no parameters.
-  carrying <- replace(
-    model,
-    c("stationary", "covariates"),
-    list(TRUE, model$covariates["transition"])
-  )
-  spec <- make_spec(if (is.null(track$logs)) model else carrying, obs, threads, unknown)
-  stretch <- function(first, last) {
-    part <- slice_spec(spec, first:last, 1, as.integer(last - first + 1))
-    part$obs$passed <- obs$passed + first - 1
-    if (!is.null(track$logs)) {
-      part$initial <- list(kind = "carried", logs = track$logs)
-      part$parameters <- flatten(model_blocks(carrying))
-    }
-    part
-  }
-  window_start <- max(total - stream$lag, track$context + 1)
-  if (window_start > track$context + 1) {
-    settling <- stretch(track$context + 1, window_start - 1)
-    carried <- checked(engine_carry(settling), settling)
-    track$logs <- carried$logs
-    track$settled <- track$settled + carried$loglik
-  }
-  window <- stretch(window_start, total)
-  posterior <- state_probabilities(window)
-  lags <- max(unlist(lapply(responses_of(model), `[[`, "ar")), 0)
-  track$context <- min(lags, window_start - 1)
-  track$held <- take(data, (window_start - track$context):total)
-  track$n <- track$n + total - held
-  track$time <- track$n - (total - window_start)
-  track$loglik <- track$settled + total_loglik(window)
-  track$probs <- posterior[1, ]
-  track$filtered <- posterior[nrow(posterior), ]
-  track
-}
-
 #' @export
 print.hmmkit_stream <- function(x, digits = 4, ...) {
-  cat(
-    "Stream of ",
-    counted(x$n, "observation"),
-    ", with log-likelihood ",
-    format(x$loglik),
-    "\n",
-    sep = ""
-  )
-  cat(
-    "State probabilities",
-    if (length(x$time) == 1) paste(" at time", big(x$time)),
-    if (x$lag > 0) paste0(", with a lag of ", x$lag),
-    "\n",
-    sep = ""
-  )
-  print(x$probs, digits = digits)
+  digits <- check_digits(digits)
+  reading("stream", {
+    say("Stream of ", counted(x$n, "observation"), ", with log-likelihood ", format(x$loglik))
+    say(
+      "State probabilities",
+      if (!is.matrix(x$probs)) paste(" at time", big(max(x$time, 1))),
+      if (x$lag > 0) paste(", with a lag of", x$lag)
+    )
+    print_corner(if (is.matrix(x$probs)) x$probs else rbind(" " = x$probs), digits, TRUE)
+  })
   invisible(x)
 }

@@ -16,12 +16,7 @@ values_at <- function(x, rows) {
 distinct_values <- function(x, threads = NULL) {
   rows <- checked(engine_distinct(x, most_symbols, threads))
   if (length(rows) > most_symbols) {
-    abort(
-      "data",
-      "The data have more than ",
-      big(most_symbols),
-      " distinct values, too many for symbols."
-    )
+    abort("data", "The data have over ", big(most_symbols), " values, too many for symbols.")
   }
   first <- if (is_pieces(x)) x[[1]] else x
   keys <- values_at(x, rows)
@@ -71,36 +66,38 @@ match_symbols <- function(labels, symbols, count) {
     return(codes %||% match(labels, seq_len(count)))
   }
   values <- if (is.character(labels)) parse_numbers(labels) else as.double(labels)
-  ifelse(is.na(codes %||% (values * NA)), match(signif(values, 15), signif(numbers, 15)), codes)
+  by_value <- match(signif(values, 15), signif(numbers, 15))
+  if (is.null(codes)) by_value else ifelse(is.na(codes), by_value, codes)
 }
 
 stop_unknown_symbol <- function(value, row, symbols, label, obs, noun) {
-  are_positions <- is.numeric(value) && anyNA(parse_numbers(symbols))
+  known <- sprintf("The model's %ss are %s.", noun, listed(quoted(symbols), most = 30))
   abort(
     "data",
-    label,
-    " has a ",
-    noun,
-    " that the model does not know: ",
-    quoted(value),
-    " at ",
-    locate(obs, row),
-    ".",
+    sprintf("%s has a %s that the model does not know: ", label, noun),
+    sprintf("%s at %s.", quoted(value, digits = 15), locate(obs, row)),
     hint = c(
-      paste(
-        c(
-          paste0("The model's ", noun, "s are ", listed(quoted(symbols), most = 30), "."),
-          if (is.character(value)) suggestion(value, symbols)
-        ),
-        collapse = " "
-      ),
-      if (are_positions) paste0("Numbers are taken as positions, from 1 to ", length(symbols), "."),
-      if (is.character(value) && all(strsplit(quoted(value), "")[[1]] %in% c(symbols, "\"", "."))) {
-        "To split a string into symbols, use `strsplit(x, \"\")[[1]]`."
-      },
-      if (noun == "symbol") "Use `unknown = \"missing\"` to treat such values as NA."
+      paste(c(known, if (is.character(value)) suggestion(value, symbols)), collapse = " "),
+      symbol_remedy(value, symbols),
+      # The textbook functions have no such argument.
+      if (noun == "symbol" && obs$arg != "O") {
+        "Use `unknown = \"missing\"` to treat such values as NA."
+      }
     )
   )
+}
+
+symbol_remedy <- function(value, symbols) {
+  are_counted <- identical(symbols, as.character(seq_along(symbols)))
+  if (is.numeric(value) && (are_counted || anyNA(parse_numbers(symbols)))) {
+    sprintf("Numbers are taken as positions, from 1 to %s.", length(symbols))
+  } else if (!is.character(value) || !is_readable(value)) {
+    NULL
+  } else if (all(strsplit(substr(value, 1, 60), "")[[1]] %in% symbols)) {
+    "To split a string into symbols, use `strsplit(x, \"\")[[1]]`."
+  } else if (are_counted) {
+    "To use labels, give them as the column names of the emission matrix."
+  }
 }
 
 # The engine's description of a column of symbols. An empty string is missing unless it is a symbol.

@@ -8,11 +8,7 @@ format_from_log <- function(logs, digits = 6) {
   exponent <- floor(logs[tiny] / log(10))
   mantissa <- signif(exp(logs[tiny] - exponent * log(10)), digits)
   carry <- mantissa >= 10
-  text[tiny] <- paste0(
-    mantissa / 10^carry,
-    "e",
-    format(exponent + carry, scientific = FALSE, trim = TRUE)
-  )
+  text[tiny] <- sprintf("%se%.0f", mantissa / 10^carry, exponent + carry)
   text
 }
 
@@ -29,8 +25,7 @@ print_rows <- function(count, cells) {
 }
 
 print_steps <- function(x, title, logs, digits, extra = function(rows) NULL) {
-  digits <- check_count(digits, "digits", most = 15)
-  cat(title, "\n", sep = "")
+  say(title)
   print_rows(nrow(logs), function(rows) {
     cells <- matrix(format_from_log(logs[rows, ], digits), length(rows))
     colnames(cells) <- paste("state", colnames(logs))
@@ -38,93 +33,110 @@ print_steps <- function(x, title, logs, digits, extra = function(rows) NULL) {
   })
 }
 
-print_probability <- function(label, log, digits) {
-  cat(
-    "\n",
-    label,
-    " = ",
-    format_from_log(log, digits),
-    "  (log ",
-    format(log, digits = 10),
-    ")\n",
-    sep = ""
+print_logs <- function(title, logs, digits) {
+  say("\n", title)
+  print(
+    array(format_from_log(logs, digits), dim(logs), dimnames(logs)),
+    quote = FALSE,
+    right = TRUE
   )
+}
+
+print_probability <- function(label, log, digits) {
+  say("\n", label, " = ", format_from_log(log, digits), "  (log ", format(log, digits = 10), ")")
+}
+
+# Evaluates `printing` once `digits` is known to be sound.
+print_result <- function(x, digits, printing) {
+  check_digits(digits)
+  reading("result", printing)
+  invisible(x)
 }
 
 #' @export
 print.hmmkit_forward <- function(x, digits = 6, ...) {
-  print_steps(x, "Forward: alpha[t](i) = P(O[1..t], state i at t)", x$log_alpha, digits)
-  print_probability("P(O) = sum of the last row", x$loglik, digits)
-  invisible(x)
+  print_result(x, digits, {
+    print_steps(x, "Forward: alpha[t](i) = P(O[1..t], state i at t)", x$log_alpha, digits)
+    print_probability("P(O) = sum of the last row", x$loglik, digits)
+  })
 }
 
 #' @export
 print.hmmkit_backward <- function(x, digits = 6, ...) {
-  print_steps(x, "Backward: beta[t](i) = P(O[t+1..T] | state i at t)", x$log_beta, digits)
-  print_probability("P(O) = sum of pi(i) b(i, O[1]) beta[1](i)", x$loglik, digits)
-  invisible(x)
+  print_result(x, digits, {
+    print_steps(x, "Backward: beta[t](i) = P(O[t+1..T] | state i at t)", x$log_beta, digits)
+    print_probability("P(O) = sum of pi(i) b(i, O[1]) beta[1](i)", x$loglik, digits)
+  })
 }
 
 #' @export
 print.hmmkit_viterbi <- function(x, digits = 6, ...) {
-  title <- "Viterbi: delta[t](i) = P(best path to state i at t, O[1..t]); psi = the state before"
-  print_steps(x, title, x$log_delta, digits, function(rows) {
+  pointers <- function(rows) {
     psi <- matrix(c("-", levels(x$path))[x$psi[rows, ] + 1], length(rows))
     colnames(psi) <- paste("psi", levels(x$path))
     cbind(psi, path = as.character(x$path[rows]))
+  }
+  title <- "Viterbi: delta[t](i) = P(best path to state i at t, O[1..t]); psi = the state before"
+  print_result(x, digits, {
+    print_steps(x, title, x$log_delta, digits, pointers)
+    print_probability("P(best path, O)", x$log_prob, digits)
   })
-  print_probability("P(best path, O)", x$log_prob, digits)
-  invisible(x)
 }
 
 #' @export
 print.hmmkit_posterior <- function(x, digits = 6, ...) {
-  print_steps(x, "Posterior: gamma[t](i) = P(state i at t | O)", x$log_gamma, digits)
-  cat("\nExpected counts\n")
-  print(rbind(visits = x$visits, departures = x$departures), digits = digits)
-  cat("\nExpected transitions, the sum of xi[t, i, j] over t\n")
-  print(x$transitions, digits = digits)
-  invisible(x)
+  print_result(x, digits, {
+    logs <- x$log_gamma
+    print_steps(x, "Posterior: gamma[t](i) = P(state i at t | O)", logs, digits)
+    counts <- rbind(
+      visits = log_column_sums(logs),
+      departures = log_column_sums(logs[-nrow(logs), , drop = FALSE])
+    )
+    colnames(counts) <- paste("state", colnames(logs))
+    print_logs("Expected counts", counts, digits)
+    print_logs("Expected transitions, the sum of xi[t, i, j] over t", x$log_transitions, digits)
+  })
 }
 
 #' @export
 print.hmmkit_paths <- function(x, digits = 6, ...) {
+  check_digits(digits)
   # Subsetting keeps the attribute whole, and the row names then say which logs remain.
-  logs <- attr(x, "log_prob")[match(rownames(x), seq_along(attr(x, "log_prob")))]
-  if (nrow(x) == 0 || !isTRUE(all.equal(exp(logs), x[["prob"]]))) {
-    return(NextMethod())
+  logs <- attr(x, "log_prob")
+  logs <- if (is.numeric(logs)) logs[match(rownames(x), seq_along(logs))]
+  if (length(logs) == 0 || !identical(exp(logs), x[["prob"]])) {
+    reading("result", print.data.frame(x, digits = digits, ...))
+    return(invisible(x))
   }
   steps <- function(rows) {
-    do.call(cbind, lapply(x[names(x) != "prob"], function(s) as.character(s[rows])))
+    do.call(cbind, lapply(x[names(x) != "prob"], function(states) as.character(states[rows])))
   }
-  cat(counted(nrow(x), "path"), ", each with prob = P(path, O)\n", sep = "")
-  print_rows(nrow(x), function(rows) cbind(steps(rows), prob = format_from_log(logs[rows], digits)))
-  top <- max(logs)
-  print_probability("Sum", if (top > -Inf) top + log(sum(exp(logs - top))) else top, digits)
-  if (top > -Inf) {
-    best <- paste(steps(which.max(logs)), collapse = " ")
-    cat("Best path: ", best, ", with prob ", format_from_log(top, digits), "\n", sep = "")
-  }
-  invisible(x)
+  cells <- function(rows) cbind(steps(rows), prob = format_from_log(logs[rows], digits))
+  print_result(x, digits, {
+    say(counted(nrow(x), "path"), ", each with prob = P(path, O)")
+    print_rows(nrow(x), cells)
+    print_probability("Sum", log_sum(logs), digits)
+    if (max(logs) > -Inf) {
+      best <- paste(steps(which.max(logs)), collapse = " ")
+      say("Best path: ", best, ", with prob ", format_from_log(max(logs), digits))
+    }
+  })
 }
 
 #' @export
 print.hmmkit_baum_welch <- function(x, digits = 6, ...) {
-  cat(
-    "Baum-Welch ",
-    if (x$converged) "converged" else "stopped",
-    " after ",
-    counted(x$iterations, "iteration"),
-    "\nLog-likelihood: ",
-    format(x$trace[1], digits = 10),
-    " at the start, ",
-    format(x$loglik, digits = 10),
-    " now\n",
-    sep = ""
-  )
-  for (name in c("pi", "A", "B")) {
-    cat("\n", name, "\n", sep = "")
-    print(x[[name]], digits = digits)
-  }
-  invisible(x)
+  print_result(x, digits, {
+    outcome <- if (x$converged) "converged" else "stopped"
+    logliks <- quoted(c(x$trace[1], x$loglik), digits = 10)
+    say("Baum-Welch ", outcome, " after ", counted(x$iterations, "iteration"))
+    say("Log-likelihood: ", logliks[1], " at the start, ", logliks[2], " now")
+    states <- rownames(x$A) %||% rownames(x$B) %||% names(x$pi) %||% seq_along(x$pi)
+    symbols <- colnames(x$B) %||% seq_len(ncol(x$B))
+    say("\npi")
+    print_corner(t(x$pi), digits, TRUE, labels = list("", states))
+    say("\nA")
+    print_corner(x$A, digits, TRUE, labels = list(from = states, to = states))
+    say("\nB")
+    print_corner(x$B, digits, TRUE, labels = list(state = states, symbol = symbols))
+  })
 }

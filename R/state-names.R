@@ -1,0 +1,41 @@
+# State names, and arrays whose first dimension they label.
+
+check_labels <- function(labels, what) {
+  if (anyNA(labels) || anyDuplicated(labels)) {
+    odd <- labels[is.na(labels) | duplicated(labels)][1]
+    abort("model", what, " must be distinct and not missing, but one is ", quoted(odd), ".")
+  }
+  labels
+}
+
+# `rbind(a, c(1, 2))` names some rows by accident; only a full set of names counts.
+full_names <- function(labels) {
+  if (!any(labels == "", na.rm = TRUE)) labels
+}
+
+# The order that puts `labels` in the order of `states`.
+match_states <- function(labels, states, what, noun = "states") {
+  if (is.null(labels) || is.null(states) || identical(labels, states)) {
+    return(NULL)
+  }
+  if (!setequal(labels, states) || length(labels) != length(states)) {
+    abort(
+      "model",
+      sprintf("The names of %s (%s) ", what, listed(quoted(labels))),
+      sprintf("are not the %s' names (%s).", noun, listed(quoted(states)))
+    )
+  }
+  match(states, labels)
+}
+
+# Indexes the first dimension of a vector, list, matrix, array or data frame.
+take <- function(x, index) {
+  if (is.null(index)) {
+    return(x)
+  }
+  switch(max(length(dim(x)), 1), x[index], x[index, , drop = FALSE], x[index, , , drop = FALSE])
+}
+
+first_names <- function(x) {
+  full_names(if (is.null(dim(x))) names(x) else dimnames(x)[[1]])
+}
