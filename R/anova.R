@@ -45,48 +45,84 @@ anova.hmmkit_fit <- function(object, ...) {
   )
 }
 
-fit_criteria <- function(fit) {
-  loglik <- logLik(fit)
-  data.frame(
-    n_states = length(fit$states),
-    df = attr(loglik, "df"),
-    loglik = fit$loglik,
-    AIC = stats::AIC(loglik),
-    BIC = stats::BIC(loglik)
-  )
-}
-
-response_values <- function(fit) {
+observed_values <- function(fit) {
   obs <- model_observations(fit, NULL, NULL)
-  lapply(seq_along(emissions_of(fit)), function(k) {
+  responses <- lapply(seq_along(emissions_of(fit)), function(k) {
     c(unname(as.matrix(whole(raw_response(k, fit, obs)))))
   })
+  list(responses, unname(obs$lengths), obs$order, obs$weights, as.character(obs$known))
 }
 
 # Why the test of `small` within `large` is invalid, or "".
 test_fault <- function(small, large) {
-  families <- function(fit) unname(vapply(emissions_of(fit), `[[`, "", "family"))
-  terms <- function(fit) {
-    table <- parameter_table(fit)
-    paste(table$owner, table$field, table$term)[!table$term %in% c("", "(Intercept)")]
+  if (!has_same_observations(small, large)) {
+    "the fits are not to the same observations"
+  } else if (length(small$states) != length(large$states)) {
+    "the numbers of states differ, so the statistic is not chi-squared; use AIC or BIC"
+  } else if (!maximizes_likelihood(small) || !maximizes_likelihood(large)) {
+    "Viterbi training and pseudocounts do not maximise the likelihood"
+  } else if (!is_nested(small, large)) {
+    "the models are not nested"
+  } else if (boundary_count(small) > boundary_count(large)) {
+    "the smaller model lies on the boundary of the larger"
+  } else if (!has_free_initial(small) && has_free_initial(large) && min(large$initial) < 1e-5) {
+    "the free initial distribution is estimated on its boundary"
+  } else if (large$loglik < small$loglik - 1e-6) {
+    "the larger model fits worse, so it is not nested or not at its maximum"
+  } else {
+    ""
   }
-  has_data <- !is.null(small[["data"]]) && !is.null(large[["data"]])
-  faults <- c(
-    "the fits are not to the same observations" = nobs(small) != nobs(large) ||
-      has_data && !isTRUE(all.equal(response_values(small), response_values(large))),
-    "the numbers of states differ, so the statistic is not chi-squared; use AIC or BIC" = length(
-      small$states
-    ) !=
-      length(large$states),
-    "the models are not nested" = !identical(families(small), families(large)) ||
-      !all(terms(small) %in% terms(large)) ||
-      degrees_of_freedom(small) == degrees_of_freedom(large),
-    "the smaller model lies on the boundary of the larger" = boundary_count(small) >
-      boundary_count(large),
-    "the larger model fits worse, so it is not nested or not at its maximum" = large$loglik <
-      small$loglik - 1e-6
-  )
-  c(names(which(faults)), "")[1]
+}
+
+has_same_observations <- function(small, large) {
+  nobs(small) == nobs(large) &&
+    (!holds_data(small, large) || isTRUE(all.equal(observed_values(small), observed_values(large))))
+}
+
+maximizes_likelihood <- function(fit) {
+  control <- fit_control(fit$settings)
+  control$method != "viterbi" && control$pseudocount == 0
+}
+
+has_free_initial <- function(fit) {
+  !isTRUE(fit$stationary) && !1 %in% fit$constraints$fixed
+}
+
+is_nested <- function(small, large) {
+  all(
+    degrees_of_freedom(small) < degrees_of_freedom(large),
+    isTRUE(small$stationary) >= isTRUE(large$stationary),
+    meets_constraints(unname(coef(small)[names(coef(large))]), large$constraints),
+    contains_families(emissions_of(large), emissions_of(small))
+  ) &&
+    (!holds_data(small, large) || spans_designs(large, small))
+}
+
+contains_families <- function(large, small) {
+  contains <- function(outer, inner) {
+    identical(inner$family, outer$family) &&
+      (outer[["covariance"]] %||% "full") %in% c("full", inner[["covariance"]])
+  }
+  length(small) == length(large) && all(unlist(Map(contains, large, small)))
+}
+
+# Whether each linear predictor of `small` is one that `large` can take, as poly(x, 2) can take x.
+spans_designs <- function(large, small) {
+  inner <- refit_problem(small)
+  outer <- refit_problem(large)
+  is_spanned <- function(block) {
+    rows <- used_rows(inner$spec, block)
+    rows <- rows[unique(round(seq(1, length(rows), length.out = 5000)))]
+    designs <- lapply(list(inner, outer), function(problem) {
+      design <- spec_part(problem$spec, design_path(block))$design
+      x <- if (is.null(design)) matrix(1, length(rows)) else take(design$x, rows)
+      list(x = x, offset = design$offset[rows] %||% 0)
+    })
+    wanted <- cbind(designs[[1]]$x, designs[[1]]$offset - designs[[2]]$offset)
+    all(abs(qr.resid(qr(designs[[2]]$x), wanted)) <= 1e-6 * max(abs(wanted)))
+  }
+  regressions <- Filter(function(block) !is.null(block$terms), c(inner$blocks, outer$blocks))
+  all(vapply(regressions, is_spanned, TRUE))
 }
 
 # How many probabilities, components or zero masses a model lacks by construction.
@@ -94,9 +130,6 @@ boundary_count <- function(fit) {
   table <- parameter_table(fit)
   held <- held_parameters(fit, table)
   roles <- unlist(lapply(fit$covariates, `[[`, "roles"))
-  sum(
-    table$value[held] == 0 & table$link[held] %in% c("simplex", "logit"),
-    roles == role_impossible
-  ) -
+  sum(table$value[held] == 0 & is_probability(table$link[held]), roles == role_impossible) -
     sum(table$field %in% c("zero_mass", "weight"))
 }

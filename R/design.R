@@ -73,7 +73,10 @@ covariate_frame <- function(variables, obs, needed) {
         " is missing at ",
         locate(obs, first),
         ".",
-        hint = "No row is dropped, since that would shift time. Fill it in, or split the sequence there."
+        hint = c(
+          "No row is dropped, since that would shift time.",
+          "Fill it in, or split the sequence there."
+        )
       )
     }
     take(x, replace(seq_len(obs$rows), gaps, seq_len(obs$rows)[-gaps][1]))
@@ -86,13 +89,13 @@ evaluate_terms <- function(design, frame, ...) {
   blaming("data", failed, stats::model.frame(design$terms, frame, na.action = stats::na.pass, ...))
 }
 
-new_design <- function(formula, obs, needed) {
+new_design <- function(formula, obs, needed, of_chain = FALSE) {
   terms <- blaming("argument", "A formula is not valid.", {
     others <- setdiff(colnames(obs$data), c(obs$id_column, obs$used_columns))
     stats::terms(formula, data = as_frame(stats::setNames(as.list(others), others), 1))
   })
   terms <- stats::delete.response(terms)
-  design <- list(terms = terms, label = deparse1(formula))
+  design <- list(terms = terms, label = deparse1(formula), of_chain = of_chain)
   is_local <- vapply(
     all.vars(terms),
     function(name) {
@@ -123,20 +126,24 @@ new_design <- function(formula, obs, needed) {
       " has only one level, so it has no effect to estimate."
     )
   }
-  x <- model_matrix(design, frame, obs)$x
+  x <- model_matrix(design, frame, obs, needed)$x
   design$contrasts <- attr(x, "contrasts")
   design$columns <- as.character(colnames(x))
   design$means <- colMeans(take(x, which(needed())))
   design
 }
 
-model_matrix <- function(design, frame, obs) {
+model_matrix <- function(design, frame, obs, needed) {
   x <- blaming("data", paste0("The formula ", code(design$label), " could not be expanded."), {
     stats::model.matrix(design$terms, frame, contrasts.arg = design$contrasts)
   })
   # Row names would be a string for each row.
   rownames(x) <- NULL
   offset <- stats::model.offset(frame)
+  # A term such as a lag has no value in a first row, which drives no move.
+  if (isTRUE(design$of_chain) && !is.finite(sum(x))) {
+    x[!is.finite(x) & !needed()] <- 0
+  }
   if (!is.finite(sum(x, offset))) {
     all <- cbind(x, offset = offset)
     at <- arrayInd(which.max(ifelse(is.na(all), Inf, abs(all))), dim(all))
@@ -176,8 +183,23 @@ match_levels <- function(frame, design, obs) {
   frame
 }
 
+# A short piece of a stream may have no value of a covariate, and no row that needs one.
+is_unread <- function(design, obs, needed) {
+  is_empty <- function(name) {
+    x <- column_of(obs$data, name)
+    is.atomic(x) && is_missing_value(take(x, 1)) && all(is_missing_value(x))
+  }
+  all(design$variables %in% colnames(obs$data)) &&
+    any(vapply(design$variables, is_empty, TRUE)) &&
+    !any(needed())
+}
+
 # `x` and `offset` in sequence order. `needed()` says which rows of the input will be read.
 design_values <- function(design, obs, needed) {
+  if (is_unread(design, obs, needed)) {
+    x <- matrix(0, obs$rows, length(design$columns), dimnames = list(NULL, design$columns))
+    return(list(x = x, offset = if (!is.null(attr(design$terms, "offset"))) double(obs$rows)))
+  }
   frame <- evaluate_terms(design, covariate_frame(design$variables, obs, needed))
   classes <- attr(design$terms, "dataClasses")
   for (name in setdiff(names(Filter(is_text, frame)), names(design$levels))) {
@@ -190,7 +212,7 @@ design_values <- function(design, obs, needed) {
       " in the fit, but is text here."
     )
   }
-  values <- model_matrix(design, match_levels(frame, design, obs), obs)
+  values <- model_matrix(design, match_levels(frame, design, obs), obs, needed)
   if (!identical(as.character(colnames(values$x)), design$columns)) {
     abort("data", "The covariates of ", code(design$label), " have other types than in the fit.")
   }

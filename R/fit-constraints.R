@@ -9,13 +9,17 @@ positions_of_blocks <- function(blocks, is_wanted) {
   as.integer(unlist(block_positions(blocks)[vapply(blocks, is_wanted, TRUE)]))
 }
 
+zero_probabilities <- function(parameters, blocks) {
+  zeros <- which(parameters == 0)
+  if (length(zeros) == 0) zeros else zeros[is_probability(block_links(blocks)[zeros])]
+}
+
 fit_constraints <- function(settings, model, blocks, start) {
   parameters <- flatten(blocks)
   constraints <- list(fixed = integer(), values = double(), ties = list(), structural = integer())
   if (!is.null(start)) {
-    zeros <- which(parameters == 0)
+    structural <- zero_probabilities(parameters, blocks)
     same_layout <- identical(start$constraints$count, length(parameters))
-    structural <- zeros[block_links(blocks)[zeros] %in% c("simplex", "logit")]
     # A fit's other zeros are estimates.
     constraints$structural <- if (same_layout) {
       intersect(structural, start$constraints$structural)
@@ -62,46 +66,47 @@ as_fixed_list <- function(fixed, has_start) {
 add_fixed <- function(constraints, fixed, table, model, has_start) {
   fixed <- as_fixed_list(fixed, has_start)
   for (k in seq_along(fixed)) {
-    name <- names(fixed)[k]
-    if (
-      !is.null(model$covariates$transition) && length(forbidden_moves(fixed[k], model$states)) > 0
-    ) {
+    is_forbidden <- length(forbidden_moves(fixed[k], model$states)) > 0
+    if (is_forbidden && !is.null(model$covariates$transition)) {
       next
     }
-    rows <- select_parameters(table, name, "fixed")
-    values <- as.double(fixed[[k]] %||% table$value[rows])
-    if (!length(values) %in% c(1, length(rows))) {
-      abort(
-        "argument",
-        "`fixed` has ",
-        length(values),
-        " values for ",
-        quoted(name),
-        ", which has ",
-        length(rows),
-        "."
-      )
-    }
-    values <- rep_len(values, length(rows))
-    is_probability <- table$link[rows] %in% c("simplex", "logit")
-    bad <- !is.finite(values) |
-      values < 0 & table$link[rows] == "log" |
-      is_probability & (values < 0 | values > 1)
-    if (any(bad)) {
-      abort(
-        "argument",
-        "`fixed` puts ",
-        quoted(table$name[rows][bad][1]),
-        " out of its range, at ",
-        values[bad][1],
-        "."
-      )
-    }
+    rows <- select_parameters(table, names(fixed)[k], "fixed")
+    values <- check_fixed_values(fixed[[k]] %||% table$value[rows], names(fixed)[k], table[rows, ])
     kept <- !constraints$fixed %in% rows
     constraints$fixed <- c(constraints$fixed[kept], rows)
     constraints$values <- c(constraints$values[kept], values)
   }
   constraints
+}
+
+check_fixed_values <- function(values, name, table) {
+  if (!length(values) %in% c(1, nrow(table))) {
+    abort(
+      "argument",
+      "`fixed` has ",
+      length(values),
+      " values for ",
+      quoted(name),
+      ", which has ",
+      nrow(table),
+      "."
+    )
+  }
+  values <- rep_len(as.double(values), nrow(table))
+  is_bad <- !is.finite(values) |
+    table$link == "log" & (values < 0 | values == 0 & !table$field %in% may_be_zero) |
+    is_probability(table$link) & (values < 0 | values > 1)
+  for (k in which(is_bad)) {
+    abort(
+      "argument",
+      "`fixed` puts ",
+      quoted(table$name[k]),
+      " out of its range, at ",
+      values[k],
+      "."
+    )
+  }
+  values
 }
 
 tie_sets <- function(selectors, table) {
@@ -183,59 +188,11 @@ check_fixed_rows <- function(constraints, table) {
   }
 }
 
-# The directions in which the parameters may move while the `held` ones stay: for each, the
-# positions that change (`index`) and by how much (`by`). Their number is the degrees of freedom.
-free_directions <- function(table, ties, held) {
-  set <- seq_len(nrow(table))
-  for (tie in ties) {
-    set[tie] <- tie[1]
-  }
-  free <- which(!set %in% set[held])
-  members <- unname(split(free, set[free]))
-  row <- table$row[vapply(members, `[`, 1L, 1)]
-  tied_rows <- table$row[unlist(members[lengths(members) > 1])]
-  is_coupled <- !is.na(row) & row %in% tied_rows
-
-  index <- members[is.na(row)]
-  by <- lapply(index, function(positions) rep(1, length(positions)))
-  # Within a row, each probability moves against the largest.
-  alone <- as.integer(unlist(members[!is.na(row) & !is_coupled]))
-  alone <- alone[order(table$row[alone], -table$value[alone])]
-  largest <- alone[match(table$row[alone], table$row[alone])]
-  pairs <- Map(c, alone[alone != largest], largest[alone != largest])
-  coupled <- coupled_directions(table, members[is_coupled])
-  list(
-    index = c(index, pairs, coupled$index),
-    by = c(by, rep(list(c(1, -1)), length(pairs)), coupled$by)
-  )
-}
-
-# Where ties join rows, the directions are the null space of the rows' sums.
-coupled_directions <- function(table, members) {
-  if (length(members) == 0) {
-    return(list())
-  }
-  positions <- unlist(members)
-  unknown <- rep(seq_along(members), lengths(members))
-  sums <- qr(unclass(table(unknown, table$row[positions])) + 0)
-  basis <- qr.Q(sums, complete = TRUE)[, -seq_len(sums$rank), drop = FALSE]
-  by <- lapply(seq_len(ncol(basis)), function(k) zapsmall(basis[unknown, k], 13))
-  list(
-    index = lapply(by, function(by) positions[by != 0]),
-    by = lapply(by, function(by) by[by != 0])
-  )
-}
-
-# Parameters that the fit did not estimate.
-held_parameters <- function(fit, table) {
-  is_frozen <- vapply(
-    emissions_of(fit),
-    function(e) e$family == "custom" && is.null(e[["fit"]]),
-    TRUE
-  )
-  unique(c(
-    fit$constraints$fixed,
-    fit$constraints$structural,
-    which(table$owner %in% which(is_frozen))
-  ))
+# A value that is NA breaks nothing.
+meets_constraints <- function(parameters, constraints) {
+  differ <- function(a, b) any(abs(a - b) > 1e-12 * pmax(abs(a), abs(b)), na.rm = TRUE)
+  is_broken <- function(tie) differ(parameters[tie], parameters[tie[1]])
+  !differ(parameters[constraints$fixed], constraints$values) &&
+    !any(parameters[constraints$structural] != 0, na.rm = TRUE) &&
+    !any(vapply(constraints$ties, is_broken, TRUE))
 }

@@ -1,4 +1,5 @@
-# The E-step for a model with custom families: the engine does the chain, and R the user's functions.
+# The E-step for a model with custom families: the engine does the chain, and R the user's
+# functions.
 
 custom_positions <- function(problem, k) {
   positions_of_blocks(problem$blocks, function(block) block$owner == k)
@@ -35,18 +36,10 @@ custom_gradient <- function(emission, y, weights) {
 }
 
 custom_expectation <- function(problem, with_gradient = FALSE) {
-  spec <- problem$spec
   hard <- problem$plan$method == "viterbi"
   function(parameters) {
     emissions <- emissions_of(unflatten(problem$model, parameters, problem$blocks))
-    for (k in problem$customs) {
-      spec$emissions[[k]]$logs <- custom_by_state(
-        emissions[[k]],
-        "log_density",
-        spec$emissions[[k]]$values
-      )
-    }
-    spec$parameters <- parameters
+    spec <- spec_at(problem, parameters)
     found <- engine_expect(spec, hard)
     if (inherits(found, "hmmkit_failure")) {
       return(if (found$kind != "interrupted") found)

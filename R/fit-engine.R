@@ -28,6 +28,7 @@ fit_problem <- function(model, blocks, spec, constraints, control) {
     scalings = scalings,
     constraints = constraints,
     plan = plan,
+    unknown = control$unknown,
     caught = new.env(parent = emptyenv())
   )
   problem$customs <- which(vapply(emissions_of(model), `[[`, "", "family") == "custom")
@@ -42,13 +43,23 @@ with_parameters <- function(problem, parameters) {
   with_derived_fields(unflatten(problem$model, parameters, problem$blocks))
 }
 
+# The engine reads a custom family as log-densities, which must follow its parameters.
+spec_at <- function(problem, parameters) {
+  spec <- problem$spec
+  spec$parameters <- parameters
+  for (k in problem$customs) {
+    emission <- emissions_of(unflatten(problem$model, parameters, problem$blocks))[[k]]
+    spec$emissions[[k]]$logs <- custom_by_state(emission, "log_density", spec$emissions[[k]]$values)
+  }
+  spec
+}
+
 # An R error must not unwind through the engine, so it is kept until the engine has returned.
 with_remote <- function(problem, expect, local) {
-  caught <- problem$caught
   problem$plan$local <- local
   problem$plan$remote <- function(parameters) {
     tryCatch(expect(parameters), interrupt = function(condition) NULL, error = function(error) {
-      caught$error <- error
+      assign("error", error, problem$caught)
       NULL
     })
   }
@@ -77,9 +88,8 @@ run_fit <- function(problem, automatic, control, workers) {
   }
   outcome <- engine_fit(problem$spec, problem$plan, starts)
   if (inherits(outcome, "hmmkit_failure")) {
-    stop_fit(list(stopped_by = outcome), problem, if (!automatic) problem$model)
+    stop_fit(outcome, problem, if (!automatic) problem$model)
   }
-  outcome$slopes <- if (length(problem$scalings) > 0) slope_positions(problem$blocks)
   outcome
 }
 
@@ -94,9 +104,16 @@ automatic_starts <- function(problem, count) {
   }
 }
 
-stop_fit <- function(outcome, problem, last_good) {
+# Viterbi training follows the best path alone, but a fit reports the likelihood of all paths.
+full_loglik <- function(problem, parameters, workers) {
+  if (!is.null(workers$sample)) {
+    return(worker_expectation(workers, parameters, hard = FALSE)$loglik)
+  }
+  total_loglik(spec_at(problem, parameters))
+}
+
+stop_fit <- function(failure, problem, last_good) {
   error <- problem$caught$error
-  failure <- outcome$stopped_by
   if (inherits(error, "hmmkit_error_cluster")) {
     error$model <- last_good
   }
@@ -105,14 +122,8 @@ stop_fit <- function(outcome, problem, last_good) {
   }
   if (failure$kind == "invalid") {
     # A given start that is itself at fault has a better explanation.
-    checked(
-      engine_loglik(replace(
-        problem$spec,
-        "parameters",
-        list(to_scaled(flatten(problem$blocks), problem$scalings))
-      )),
-      problem$spec
-    )
+    problem$spec$parameters <- to_scaled(flatten(problem$blocks), problem$scalings)
+    checked(engine_loglik(problem$spec), problem$spec)
     abort(
       "fit",
       "No model could be fitted: the start has a fault in its ",

@@ -56,18 +56,47 @@ count_observed <- function(spec) {
   if (is.null(spec$weights)) sum(is_observed) else sum(rep(weights, spec$lengths)[is_observed])
 }
 
-print_fit_header <- function(fit) {
-  cat(
-    "Log-likelihood ",
-    format(fit$loglik, nsmall = 2),
-    " on ",
-    degrees_of_freedom(fit),
-    " df; ",
-    if (fit$converged) "converged" else "stopped",
-    " after ",
+describe_outcome <- function(fit) {
+  paste0(
+    if (fit$converged) "converged after " else "stopped, not converged, after ",
     counted(fit$iterations, "iteration"),
-    if (nrow(fit$starts) > 1) paste0("; best of ", nrow(fit$starts), " starts"),
-    "\n",
-    sep = ""
+    if (nrow(fit$starts) > 1) paste0("; best of ", nrow(fit$starts), " starts")
   )
+}
+
+print_fit_header <- function(fit) {
+  loglik <- paste("Log-likelihood", format(fit$loglik, nsmall = 2))
+  cat(loglik, " on ", degrees_of_freedom(fit), " df; ", describe_outcome(fit), "\n", sep = "")
+}
+
+holds_data <- function(...) {
+  all(vapply(list(...), function(fit) !is.null(fit[["data"]]), TRUE))
+}
+
+fit_criteria <- function(fit) {
+  loglik <- logLik(fit)
+  data.frame(
+    n_states = length(fit$states),
+    df = attr(loglik, "df"),
+    loglik = fit$loglik,
+    AIC = stats::AIC(loglik),
+    BIC = stats::BIC(loglik)
+  )
+}
+
+check_fit <- function(fit, arg) {
+  check_model(fit, arg)
+  if (!inherits(fit, "hmmkit_fit") || !is_number(fit[["loglik"]]) || !is.list(fit[["settings"]])) {
+    stop_argument(arg, "an intact fit from `hmm_fit()`", fit)
+  }
+  fit
+}
+
+own_data <- function(fit) {
+  fit[["data"]] %||%
+    abort(
+      "data",
+      "This fit does not hold its data, which the workers of a cluster loaded.",
+      hint = "`hmm_fit(fit, data, max_iter = 0)` gives the same fit with its data."
+    )
 }

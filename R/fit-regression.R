@@ -1,4 +1,4 @@
-# Turns emissions into regressions, and rescales covariates for the engine.
+# Turns emissions into regressions.
 
 lagged_families <- c("normal", "t", "mvnormal")
 
@@ -12,10 +12,7 @@ with_regressions <- function(model, formulas, ar, obs) {
   for (k in seq_along(emissions)) {
     lags <- if (takes_lags[k]) ar %||% responses[[k]][["ar"]] %||% 0L else 0L
     formula <- formulas[[k]]
-    is_plain <- lags == 0 &&
-      is.null(emissions[[k]][["coefficients"]]) &&
-      is_intercept_only(formula %||% ~1)
-    if (is_plain || is.null(formula) && identical(lags, responses[[k]][["ar"]])) {
+    if (keeps_its_form(emissions[[k]], responses[[k]], formula, lags)) {
       next
     }
     responses[[k]] <- with_design(responses[[k]], formula, lags, raw_response(k, model, obs), obs)
@@ -23,6 +20,12 @@ with_regressions <- function(model, formulas, ar, obs) {
     model$responses <- responses
   }
   set_emissions(model, emissions)
+}
+
+# Whether an emission is plain and stays so, or is already the regression that is asked for.
+keeps_its_form <- function(emission, response, formula, lags) {
+  is_plain <- lags == 0 && is.null(emission[["coefficients"]]) && is_intercept_only(formula %||% ~1)
+  is_plain || is.null(formula) && identical(lags, response[["ar"]])
 }
 
 with_design <- function(response, formula, ar, y, obs) {
@@ -49,11 +52,24 @@ as_regression <- function(emission, response, states) {
       " family takes no covariates, so its formula must be `~ 1`."
     )
   }
+  columns <- regression_columns(emission, response)
+  labels <- c(list(states), if (is.null(family)) list(emission_labels(emission)))
   old <- emission[["coefficients"]]
-  labels <- list(states)
-  if (is.null(family)) {
-    labels[2] <- list(emission_labels(emission))
+  if (is.null(old)) {
+    field <- names(family$links)[1] %||% intersect(c("prob", "mean"), names(emission))
+    emission$roles <- if (emission$family == "categorical") logit_roles(emission$prob, 1)
+    intercept <- linear_intercept(emission, field)
+    emission[[field]] <- NULL
+  } else {
+    intercept <- array(0, utils::head(dim(old), -1))
   }
+  coefficients <- start_coefficients(intercept, labels, columns, old)
+  others <- emission[!names(emission) %in% c("family", "coefficients")]
+  regression <- new_emission(emission$family, c(list(coefficients = coefficients), others))
+  structure(regression, outcomes = attr(emission, "outcomes"))
+}
+
+regression_columns <- function(emission, response) {
   variables <- if (emission$family == "mvnormal") response_columns(response, emission)
   columns <- c(response$design$columns, if (response$ar > 0) lag_names(response$ar, variables))
   if (length(columns) == 0 || anyDuplicated(columns)) {
@@ -64,25 +80,7 @@ as_regression <- function(emission, response, states) {
       " needs at least one term, and distinct names for them."
     )
   }
-  if (emission$family == "categorical" && is.null(old)) {
-    emission$roles <- logit_roles(emission$prob, 1)
-  }
-  field <- names(family$links)[1] %||% if (emission$family == "categorical") "prob" else "mean"
-  intercept <- if (is.null(old)) {
-    linear_intercept(emission, field)
-  } else {
-    array(0, utils::head(dim(old), -1))
-  }
-  emission[[field]] <- NULL
-  coefficients <- start_coefficients(intercept, labels, columns, old)
-  new_emission(
-    emission$family,
-    c(
-      list(coefficients = coefficients),
-      emission[!names(emission) %in% c("family", "coefficients")]
-    )
-  ) |>
-    structure(outcomes = attr(emission, "outcomes"))
+  columns
 }
 
 linear_intercept <- function(emission, field) {
@@ -101,108 +99,16 @@ linear_intercept <- function(emission, field) {
   )
 }
 
-# Where a block's design is in the spec.
-design_path <- function(block) {
-  if (block$owner == 0) list(block$name) else list("emissions", block$owner)
-}
-
-spec_part <- function(spec, path) {
-  Reduce(`[[`, path, spec)
-}
-
-# The rows of a block's design that the likelihood reads.
-used_rows <- function(spec, block) {
-  if (block$owner > 0) {
-    which(observed_rows(spec$emissions[[block$owner]]))
-  } else if (block$name == "transition") {
-    seq_len(sum(spec$lengths))[-cumsum(spec$lengths)]
+# An array with a last dimension for `columns`: the `old` one's terms if all are kept, and otherwise
+# `intercept` with zero slopes.
+start_coefficients <- function(intercept, labels, columns, old = NULL) {
+  values <- matrix(0, length(intercept), length(columns), dimnames = list(NULL, columns))
+  old_columns <- dimnames(old)[[length(labels) + 1]]
+  if (length(old_columns) > 0) {
+    shared <- intersect(old_columns, columns)
+    values[, shared] <- matrix(old, length(intercept), dimnames = list(NULL, old_columns))[, shared]
   } else {
-    which(spec$lengths > 0)
+    values[, columns == "(Intercept)"] <- intercept
   }
-}
-
-# For each regression: its coefficients' `positions` (a column for each term), and the `centre` and
-# `scale` of its terms. An intercept under a constraint must keep its meaning, so then nothing is
-# centred, and coefficients that are tied to each other must share a scale.
-covariate_scalings <- function(spec, blocks, constraints) {
-  positions <- block_positions(blocks)
-  constrained <- c(constraints$fixed, unlist(constraints$ties))
-  scaling <- function(block, positions) {
-    design <- spec_part(spec, design_path(block))$design
-    x <- design$x[used_rows(spec, block), , drop = FALSE]
-    positions <- matrix(positions, ncol = ncol(x))
-    means <- replace(colMeans(x), design$intercept, 0) * length(design$intercept)
-    centred <- x - rep(means, each = nrow(x))
-    scale <- sqrt(colMeans(centred^2))
-    check_collinearity(centred, scale <= 1e-14 * abs(means), block, design)
-    terms_of <- function(tie) unique(col(positions)[match(tie, positions)])
-    spans_terms <- any(vapply(constraints$ties, function(tie) length(terms_of(tie)) > 1, TRUE))
-    if (any(positions[, design$intercept] %in% constrained)) {
-      means[] <- 0
-    }
-    list(
-      path = design_path(block),
-      positions = positions,
-      intercept = design$intercept,
-      centre = unname(means),
-      scale = if (spans_terms) rep(1, ncol(x)) else unname(scale)
-    )
-  }
-  is_regression <- vapply(blocks, function(block) !is.null(block$terms), TRUE)
-  Map(scaling, blocks[is_regression], positions[is_regression])
-}
-
-check_collinearity <- function(centred, is_constant, block, design) {
-  if (nrow(centred) == 0) {
-    abort("data", "The data have no rows from which to estimate the ", block$name, " coefficients.")
-  }
-  found <- if (any(is_constant)) which(is_constant)[1] else dependent_columns(centred)
-  if (length(found) > 0) {
-    abort(
-      "data",
-      "Among the covariates of ",
-      code(block$name),
-      ", ",
-      listed(code(block$terms[found])),
-      if (length(found) == 1) " is constant" else " are collinear",
-      ", so the effect cannot be estimated.",
-      hint = "Drop it from the formula."
-    )
-  }
-}
-
-with_scaled_designs <- function(spec, scalings) {
-  for (scaling in scalings) {
-    part <- spec_part(spec, scaling$path)
-    rows <- nrow(part$design$x)
-    part$design$x <- (part$design$x - rep(scaling$centre, each = rows)) /
-      rep(scaling$scale, each = rows)
-    if (length(scaling$path) == 1) {
-      spec[[scaling$path[[1]]]] <- part
-    } else {
-      spec$emissions[[scaling$path[[2]]]] <- part
-    }
-  }
-  spec
-}
-
-# Both maps are linear, so they also carry directions and deviations.
-to_scaled <- function(parameters, scalings) {
-  for (scaling in scalings) {
-    values <- array(parameters[scaling$positions], dim(scaling$positions))
-    scaled <- values * rep(scaling$scale, each = nrow(values))
-    scaled[, scaling$intercept] <- scaled[, scaling$intercept] + values %*% scaling$centre
-    parameters[scaling$positions] <- scaled
-  }
-  parameters
-}
-
-to_user_units <- function(parameters, scalings) {
-  for (scaling in scalings) {
-    scaled <- array(parameters[scaling$positions], dim(scaling$positions))
-    values <- scaled / rep(scaling$scale, each = nrow(scaled))
-    values[, scaling$intercept] <- values[, scaling$intercept] - values %*% scaling$centre
-    parameters[scaling$positions] <- values
-  }
-  parameters
+  array(values, c(dim(intercept) %||% length(intercept), length(columns)), c(labels, list(columns)))
 }

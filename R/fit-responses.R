@@ -1,4 +1,4 @@
-# The responses of a fit, their families, and placeholder emissions for them.
+# The responses of a fit, and their families.
 
 formula_response <- function(formula, obs) {
   if (!is_formula(formula) || length(formula) != 3) {
@@ -23,7 +23,7 @@ as_families <- function(family, count) {
   if (inherits(family, c("hmmkit_family", "hmmkit_emission"))) {
     family <- list(family)
   }
-  if (!is.null(family) && (!is.character(family) && !is.list(family) || is.object(family))) {
+  if (!typeof(family) %in% c("NULL", "character", "list") || is.object(family)) {
     stop_argument("family", "a name such as \"poisson\", or `hmm_family()`", family)
   }
   if (!length(family) %in% c(0, 1, count)) {
@@ -127,234 +127,18 @@ start_emissions <- function(start, names) {
   unname(if (setequal(names(emissions), names)) emissions[names] else emissions)
 }
 
-# Whether text is mostly numbers of a kind that are hardly labels: decimals, or many among words.
-looks_numeric <- function(labels) {
-  labels <- labels[!is_blank(labels)]
-  is_decimal <- grepl("^\\s*[-+]?[0-9]*[.,][0-9]+([eE][-+]?[0-9]+)?\\s*$", labels, useBytes = TRUE)
-  is_number <- is_decimal | !is.na(parse_numbers(labels))
-  length(labels) > 0 &&
-    mean(is_number) >= 0.5 &&
-    (any(is_decimal) || sum(is_number) > 12 && !all(is_number))
-}
-
-default_family <- function(x) {
-  if (!is_pieces(x) && NCOL(x) > 1) {
-    columns <- if (is.data.frame(x)) x else list(x)
-    return(
-      if (all(vapply(columns, function(x) is_text(x) || is.logical(x), TRUE))) {
-        "categorical"
-      } else {
-        "mvnormal"
-      }
-    )
-  }
-  x <- one_column(x, "")
-  first <- if (is_pieces(x)) x[[1]] else x
-  if (!is_text(first)) {
-    return(if (is.logical(first)) "categorical" else "normal")
-  }
-  labels <- if (is.factor(first)) levels(first) else distinct_values(x)$labels
-  chosen_levels <- is.factor(first) && !anyNA(parse_numbers(labels))
-  if (!chosen_levels && looks_numeric(labels)) "normal" else "categorical"
-}
-
-blank_emission <- function(x, family, states, label, obs) {
-  family <- family %||% hmm_family(default_family(x))
-  n <- length(states)
-  filled <- function(value, ...) {
-    axes <- list(states, ...)
-    sizes <- vapply(
-      axes,
-      function(axis) if (is.character(axis)) length(axis) else as.integer(axis),
-      1L
-    )
-    if (length(axes) == 1) {
-      stats::setNames(rep(value, n), states)
-    } else {
-      array(value, sizes, lapply(axes, function(axis) if (is.character(axis)) axis))
+# A start's one response is whichever column is left over. The fit remembers which that was, so
+# that new data may have further columns.
+with_response_name <- function(model, obs) {
+  if (NCOL(obs$data) > 1 && is.null(responses_of(model)[[1]]$name)) {
+    name <- colnames(unnamed_response(obs, covariate_names(model)))
+    if (length(name) == 1) {
+      model$responses <- list(replace(responses_of(model)[[1]], "name", name))
     }
   }
-  if (is_emission(family)) {
-    return(map_state_arrays(family, function(values) stats::setNames(rep_len(values, n), states)))
-  }
-  components <- family[["components"]] %||% 2L
-  if (family$name == "normal_mixture" && !is_pieces(x) && NCOL(x) > 1) {
-    family$name <- "mvnormal_mixture"
-  }
-  new_emission(
-    family$name,
-    switch(
-      family$name,
-      categorical = {
-        symbols <- symbols_in(one_column(x, label))
-        check_size(as.double(n) * length(symbols), "The emission matrix")
-        list(
-          prob = filled(
-            1 / length(symbols),
-            if (length(symbols) > 0) symbols else stop_unobserved(label)
-          )
-        )
-      },
-      normal_mixture = list(
-        weight = filled(1 / components, components),
-        mean = filled(0, components),
-        sd = filled(1, components)
-      ),
-      mvnormal = ,
-      mvnormal_mixture = blank_multivariate(x, family, components, filled, label, obs),
-      blank_univariate(x, family, filled, label, obs)
-    )
-  ) |>
-    with_outcomes(x)
+  model
 }
 
-most_variables <- 500
-
-blank_multivariate <- function(x, family, components, filled, label, obs) {
-  x <- as.matrix(whole(as_numbers(x, label, obs)))
-  if (ncol(x) > most_variables) {
-    abort(
-      "data",
-      label,
-      " has ",
-      big(ncol(x)),
-      " columns, and a multivariate normal may have ",
-      most_variables,
-      ".",
-      hint = "If each row is a sequence, pass a list of the rows: `asplit(as.matrix(data), 1)`."
-    )
-  }
-  variables <- if (!anyDuplicated(colnames(x))) full_names(colnames(x))
-  covariance <- family[["covariance"]] %||% "full"
-  sigma <- lapply(filled(1), function(...) diag(ncol(x)))
-  if (family$name == "mvnormal") {
-    return(list(mean = filled(0, variables %||% ncol(x)), sigma = sigma, covariance = covariance))
-  }
-  list(
-    weight = filled(1 / components, components),
-    mean = filled(0, components, variables %||% ncol(x)),
-    sigma = lapply(sigma, function(one) rep(list(one), components)),
-    covariance = covariance
-  )
-}
-
-blank_univariate <- function(x, family, filled, label, obs) {
-  known <- univariate_families[[family$name]]
-  fields <- lapply(known$links, function(link) filled(0.5))
-  zero_mass <- family[["zero_mass"]]
-  if (family$name == "binomial") {
-    fields$size <- family[["size"]] %||% binomial_size(x, label, obs)
-  } else if (is.null(zero_mass) && known$support %in% c("positive", "unit")) {
-    zero_mass <- summarize(as_numbers(one_column(x, label), label, obs), NULL)[["min", 1]] == 0
-    if (zero_mass) {
-      inform(
-        label,
-        " has exact zeros, so the ",
-        family$name,
-        " family gets a `zero_mass` in each state."
-      )
-    }
-  }
-  c(fields, if (isTRUE(zero_mass)) list(zero_mass = filled(0.1)))
-}
-
-# NULL where `cbind(successes, failures)` gives sizes that vary.
-binomial_size <- function(x, label, obs) {
-  if (!is_pieces(x) && NCOL(x) == 2) {
-    sizes <- unique(stats::na.omit(rowSums(as_numbers(x, label, obs))))
-    return(if (length(sizes) == 1) as.double(sizes))
-  }
-  x <- whole(one_column(x, label))
-  if (!is_text(x) && any(x > 1, na.rm = TRUE)) {
-    abort(
-      "argument",
-      "The binomial family needs the number of trials.",
-      hint = "Use `family = hmm_family(\"binomial\", size = )`, or `cbind(successes, failures) ~ 1`."
-    )
-  }
-  1
-}
-
-# Remembers the two labels of a binomial response that is not numeric.
-with_outcomes <- function(emission, x) {
-  if (emission$family == "binomial" && is_text(whole(x))) {
-    labels <- symbols_in(x)
-    attr(emission, "outcomes") <- if (length(labels) == 2 && anyNA(parse_numbers(labels))) labels
-  }
-  emission
-}
-
-stop_unobserved <- function(label) {
-  abort("data", label, " has no observed values, so there is nothing to fit.")
-}
-
-check_responses_observed <- function(spec) {
-  for (k in seq_along(emissions_of(spec$model))) {
-    own <- spec$emissions[[k]]$inner %||% spec$emissions[[k]]
-    label <- response_label(responses_of(spec$model)[[k]], spec$obs)
-    is_quick <- is.null(own$design) && !is.null(own$summary)
-    is_empty <- if (is_quick) all(own$summary["missing", ] == spec$obs$rows) else !any_observed(own)
-    if (is_empty) {
-      stop_unobserved(label)
-    }
-    if (isTRUE(own$lost > 0)) {
-      inform(
-        counted(own$lost, "row"),
-        " of ",
-        label,
-        " follow a missing value, so their lags are unknown and they count as missing."
-      )
-    }
-    if (own$family == "mvnormal") {
-      check_variables(own, emission_labels(emissions_of(spec$model)[[k]]), label)
-    }
-  }
-}
-
-# The first rows nearly always settle it.
-any_observed <- function(spec) {
-  first <- if (is_pieces(spec[["y"]])) spec$y[[1]] else spec[["y"]]
-  head <- replace(spec, "y", list(take(first, seq_len(min(NROW(first), 64)))))
-  any(observed_rows(head)) || any(observed_rows(spec))
-}
-
-check_variables <- function(spec, names, label) {
-  y <- as.matrix(whole(spec$y))
-  names <- if (is.null(names)) paste("column", seq_len(ncol(y))) else code(names)
-  for (name in names[spec$summary["missing", ] == nrow(y)]) {
-    stop_unobserved(paste(name, "of", label))
-  }
-  dependent <- function(rows) {
-    rows <- y[rows[stats::complete.cases(y[rows, ])], , drop = FALSE]
-    if (nrow(rows) > ncol(y)) dependent_columns(rows - rep(colMeans(rows), each = nrow(rows)))
-  }
-  if (!spec$diagonal && ncol(y) > 1 && length(dependent(seq_len(min(nrow(y), 1000)))) > 0) {
-    found <- names[dependent(seq_len(nrow(y)))]
-    if (length(found) > 0) {
-      abort(
-        "data",
-        listed(found),
-        " of ",
-        label,
-        if (length(found) == 1) " is constant" else " are collinear",
-        ", so no covariance matrix fits them.",
-        hint = "Drop a column, or use `hmm_family(\"mvnormal\", covariance = \"diagonal\")`."
-      )
-    }
-  }
-}
-
-# The columns in one linear dependence among those of `x`, if there is any.
-dependent_columns <- function(x) {
-  products <- crossprod(x)
-  sizes <- sqrt(diag(products))
-  if (any(sizes == 0)) {
-    return(which(sizes == 0)[1])
-  }
-  spectrum <- eigen(products / outer(sizes, sizes), symmetric = TRUE)
-  if (spectrum$values[ncol(x)] < 1e-13) {
-    which(abs(spectrum$vectors[, ncol(x)]) > 1e-6)
-  } else {
-    integer()
-  }
+response_variables <- function(formula) {
+  if (is_formula(formula) && length(formula) == 3) all.vars(formula[[2]])
 }

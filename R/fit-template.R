@@ -8,14 +8,17 @@ fit_template <- function(settings, obs, start) {
   } else {
     unclass(start)[setdiff(names(start), c(fit_fields, "constraints"))]
   }
+  formulas <- formulas_in(settings[["x"]])
+  # A `.` in any formula leaves out every response.
+  obs$used_columns <- c(obs$used_columns, unlist(lapply(formulas, response_variables)))
   model <- with_initial(model, settings[["initial"]], obs)
   model <- with_transition(model, settings[["transition"]], settings[["fixed"]], obs)
-  formulas <- formulas_in(settings[["x"]])
   ar <- if (!is.null(settings[["ar"]])) check_count(settings$ar, "ar", least = 0, most = 1000)
   if (is.null(start) || !is.null(formulas)) {
     model <- with_responses(model, formulas, settings[["family"]], obs, start)
   } else {
     check_same_families(settings[["family"]], model)
+    model <- with_response_name(model, obs)
   }
   model <- with_regressions(model, formulas, ar, obs)
   if (!isS4(model$transition) && is.null(model$covariates$transition)) {
@@ -25,41 +28,52 @@ fit_template <- function(settings, obs, start) {
 }
 
 blank_chain <- function(settings, obs) {
-  labels <- if (is_text(obs$known)) symbols_in(obs$known)
-  n <- settings[["n_states"]] %||%
-    if (length(labels) > 0) length(labels) else highest_known(obs$known)
-  if (is.null(n)) {
-    abort("argument", "`n_states` is missing.", hint = "To compare several, use `hmm_select()`.")
-  }
-  n <- check_count(n, "n_states", most = most_automatic_states)
-  if (n > obs$rows || n < length(labels)) {
-    abort(
-      "argument",
-      "`n_states` is ",
-      n,
-      ", but there are ",
-      if (n > obs$rows) {
-        paste("only", counted(obs$rows, "observation"))
-      } else {
-        paste(length(labels), "states among `known_states`")
-      },
-      "."
-    )
-  }
-  states <- as.character(seq_len(n))
-  if (!all(labels %in% states)) {
-    states <- make.unique(replace(states, seq_along(labels), labels))
-  } else if (is.numeric(settings[["initial"]]) && length(first_names(settings$initial)) == n) {
-    states <- check_labels(names(settings$initial), "State names")
-  }
+  states <- new_states(settings, obs)
   list(
-    transition = matrix(1 / n, n, n, dimnames = list(states, states)),
+    transition = state_array(1 / length(states), states, states),
     emission = NULL,
-    initial = stats::setNames(rep(1 / n, n), states),
+    initial = state_array(1 / length(states), states),
     states = states,
     stationary = FALSE,
     format_version = format_version
   )
+}
+
+# Named by the labels of `known_states`, or else by a fixed `initial`, or else by number.
+new_states <- function(settings, obs) {
+  labels <- if (is_text(obs$known)) symbols_in(obs$known)
+  n <- count_states(settings[["n_states"]], labels, obs)
+  states <- as.character(seq_len(n))
+  initial <- settings[["initial"]]
+  if (!all(labels %in% states)) {
+    make.unique(replace(states, seq_along(labels), labels))
+  } else if (is.numeric(initial) && length(first_names(initial)) == n) {
+    check_labels(names(initial), "State names")
+  } else {
+    states
+  }
+}
+
+count_states <- function(n, labels, obs) {
+  n <- n %||% if (length(labels) > 0) length(labels) else highest_known(obs$known)
+  if (is.null(n)) {
+    abort("argument", "`n_states` is missing.", hint = "To compare several, use `hmm_select()`.")
+  }
+  n <- check_count(n, "n_states", most = most_automatic_states)
+  if (n > obs$rows) {
+    abort(
+      "argument",
+      "`n_states` is ",
+      n,
+      ", but the data have only ",
+      counted(obs$rows, "row"),
+      "."
+    )
+  }
+  if (n < length(labels)) {
+    abort("argument", "`n_states` is ", n, ", but `known_states` has ", length(labels), ".")
+  }
+  n
 }
 
 highest_known <- function(known) {
@@ -112,86 +126,6 @@ with_transition <- function(model, formula, fixed, obs) {
   model
 }
 
-move_names <- function(states) {
-  outer(states, states, function(from, to) paste0("transition[", from, ",", to, "]"))
-}
-
-# A logit has no parameter for a move's probability, so one fixed at zero is made impossible instead.
-forbidden_moves <- function(fixed, states) {
-  zeros <- names(Filter(function(value) is_number(value) && value == 0, as.list(fixed)))
-  which(move_names(states) %in% zeros | move_names(seq_along(states)) %in% zeros)
-}
-
-# Each row's reference is the outcome that `preferred` names if that is possible, and else the first.
-logit_roles <- function(base, preferred) {
-  roles <- ifelse(unname(base) > 0, role_free, role_impossible)
-  if (any(rowSums(roles) == 0)) {
-    abort("argument", "`fixed` leaves a state with no possible move.")
-  }
-  rows <- seq_len(nrow(base))
-  reference <- ifelse(
-    roles[cbind(rows, preferred)] == role_free,
-    preferred,
-    max.col(roles, "first")
-  )
-  replace(roles, cbind(rows, reference), role_reference)
-}
-
-log_odds <- function(base, roles) {
-  ifelse(roles == role_free, log(base / rowSums(base * (roles == role_reference))), 0)
-}
-
-# An array with a last dimension for `columns`: the `old` one's terms if all are kept, and otherwise
-# `intercept` with zero slopes.
-start_coefficients <- function(intercept, labels, columns, old = NULL) {
-  values <- matrix(0, length(intercept), length(columns), dimnames = list(NULL, columns))
-  old_columns <- dimnames(old)[[length(labels) + 1]]
-  if (length(old_columns) > 0) {
-    shared <- intersect(old_columns, columns)
-    values[, shared] <- matrix(old, length(intercept), dimnames = list(NULL, old_columns))[, shared]
-  } else {
-    values[, columns == "(Intercept)"] <- intercept
-  }
-  array(values, c(dim(intercept) %||% length(intercept), length(columns)), c(labels, list(columns)))
-}
-
-with_logit <- function(model, part, formula, base, obs) {
-  if (length(formula) != 2) {
-    abort("argument", code(part), " must be a formula with no left side, such as `~ x`.")
-  }
-  old <- model$covariates[[part]]
-  model$covariates[[part]] <- NULL
-  if (is_intercept_only(formula)) {
-    return(model)
-  }
-  design <- new_design(detach_formula(formula, colnames(obs$data)), obs, chain_rows(part, obs))
-  if (!is.null(attr(design$terms, "offset")) || length(design$columns) == 0) {
-    abort("argument", code(part), " needs at least one term, and cannot have an offset.")
-  }
-  roles <- old$roles %||% logit_roles(base, seq_len(nrow(base)))
-  labels <- list(if (part == "transition") model$states, model$states)
-  coefficients <- start_coefficients(
-    log_odds(base, roles),
-    labels,
-    design$columns,
-    old$coefficients
-  )
-  model$covariates[[part]] <- list(design = design, roles = roles, coefficients = coefficients)
-  if (part == "transition") {
-    model$transition <- as.matrix(model$transition)
-    model$pattern <- NULL
-  }
-  model
-}
-
-# The probabilities of a logit at one row of its design.
-logit_probabilities <- function(logit, x) {
-  linear <- matrix(matrix(logit$coefficients, length(logit$roles)) %*% x, nrow(logit$roles))
-  linear[logit$roles == role_impossible] <- -Inf
-  weights <- exp(linear - apply(linear, 1, max))
-  weights / rowSums(weights)
-}
-
 # Brings the fields that follow from the parameters up to date.
 with_derived_fields <- function(model) {
   for (part in names(model$covariates)) {
@@ -201,17 +135,15 @@ with_derived_fields <- function(model) {
   if (isTRUE(model$stationary)) {
     model$initial[] <- stationary_of(model$transition, model)
   }
-  set_emissions(
-    model,
-    lapply(emissions_of(model), function(emission) {
-      if (emission$family == "vonmises") {
-        emission$mu[] <- ifelse(
-          abs(emission$mu) <= pi,
-          emission$mu,
-          (emission$mu + pi) %% (2 * pi) - pi
-        )
-      }
-      emission
-    })
-  )
+  wrap <- function(emission) {
+    if (emission$family == "vonmises") {
+      emission$mu[] <- wrap_angle(emission$mu)
+    }
+    emission
+  }
+  set_emissions(model, lapply(emissions_of(model), wrap))
+}
+
+wrap_angle <- function(x) {
+  ifelse(abs(x) <= pi, x, (x + pi) %% (2 * pi) - pi)
 }

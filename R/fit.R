@@ -1,8 +1,8 @@
 #' Fit a hidden Markov model
 #'
-#' Finds the maximum likelihood model. Unless it is given a start, it tries many, drawn from the data
-#' and at random, and drops the weaker ones early. A start whose variance collapses on a few values
-#' never beats a sound one. [set.seed()] fixes the result.
+#' Finds the maximum likelihood model. Unless it is given a start, it tries many, drawn from the
+#' data and at random, and drops the weaker ones early. A start whose variance collapses on a few
+#' values never beats a sound one. [set.seed()] fixes the result.
 #'
 #' @section Formulas:
 #' `y ~ x` gives each state its own regression, as [glm()] would, on the mean of the normal,
@@ -19,7 +19,8 @@
 #' States found from automatic starts are sorted by the mean of the first response, taken over the
 #' data's covariates. For symbols that is the mean position among them, for a multivariate response
 #' the mean of its first variable, for angles the mean cosine, and for a custom family its first
-#' parameter. They are left alone where `fixed`, `tied`, `initial` or `known_states` tell them apart.
+#' parameter. They are left alone where `fixed`, `tied`, `initial` or `known_states` tell them
+#' apart.
 #'
 #' @section Collapse:
 #' The likelihood of a continuous family grows without bound as a state shrinks onto tied values. A
@@ -32,11 +33,17 @@
 #' statistics travel in each iteration. `data` may instead be `function(worker, n_workers)`, which
 #' each worker calls to load its own sequences; `id`, `weights` and `known_states` must then be
 #' column names, and the fit holds no data. Automatic starts are raced on a sample on this machine.
-#' If a worker dies, the error has the last good model in its field `model`.
+#' If a worker dies, the error has the last good model in its field `model`. After that or an
+#' interrupt, make a new cluster, since answers may still be on their way.
+#'
+#' An iteration costs about a millisecond more on a local cluster. From about 15 states, its
+#' messages outgrow one write, and a socket then waits 40 ms or more unless both ends have
+#' `options(socketOptions = "no-delay")` when it opens. Set that here, and pass
+#' `rscript_args = c("-e", shQuote("options(socketOptions = 'no-delay')"))` to `makeCluster()`.
 #'
 #' @param x What to fit: data (as in [hmm_loglik()]), a formula or a list of formulas, or a model to
 #'   start from. Zeros among a start's probabilities are structural: they stay zero and are not
-#'   counted as parameters.
+#'   counted as parameters. Zeros that an earlier fit estimated are free to move.
 #' @param data The data for a formula or a model.
 #' @param n_states The number of states.
 #' @param ... Must be empty.
@@ -70,9 +77,9 @@
 #' @param progress Whether long fits show a progress bar.
 #' @param cluster A cluster of the parallel package, with hmmkit installed on its workers.
 #' @inheritParams hmm_loglik
-#' @return A model of class `hmmkit_fit`, with the further fields `loglik`; `trace`, its value at the
-#'   start and after each iteration; `iterations`; `converged`; and `starts`, a data frame with each
-#'   start's outcome and the rows that it was judged on. Regression coefficients are in
+#' @return A model of class `hmmkit_fit`, with the further fields `loglik`; `trace`, its value at
+#'   the start and after each iteration; `iterations`; `converged`; and `starts`, a data frame with
+#'   each start's outcome and the rows that it was judged on. Regression coefficients are in
 #'   `emission$coefficients` and `covariates`, in the data's units.
 #' @seealso [summary()][summary.hmmkit_model], [vcov()][vcov.hmmkit_fit], [hmm_select()],
 #'   [hmm_decode()], [hmm_forecast()], and [hmm_last_fit()] after an interrupt.
@@ -118,10 +125,7 @@ hmm_fit <- function(
   }
   settings <- lapply(stats::setNames(nm = setting_names), get, envir = environment())
   if (!describes_model(x)) {
-    if (!is.null(data) && (!is.null(n_states) || !is_number(data))) {
-      abort("argument", "`x` is data, so `data` must be left out.", hint = "Or make `x` a formula.")
-    }
-    settings$n_states <- n_states %||% data
+    settings$n_states <- states_after_data(data, n_states)
     settings$x <- NULL
     data <- x
   }
@@ -129,6 +133,14 @@ hmm_fit <- function(
 }
 
 setting_names <- setdiff(names(formals(hmm_fit)), c("data", "...", "cluster"))
+
+# When `x` is the data, a number in second place is `n_states`.
+states_after_data <- function(data, n_states) {
+  if (!is.null(data) && (!is.null(n_states) || !is.numeric(data))) {
+    abort("argument", "`x` is data, so `data` must be left out.", hint = "Or make `x` a formula.")
+  }
+  n_states %||% data
+}
 
 describes_model <- function(x) {
   inherits(x, "hmmkit_model") || length(formulas_in(x)) > 0
@@ -145,83 +157,65 @@ formulas_in <- function(x) {
 # `settings` are the arguments of hmm_fit() that are not NULL. Read them with `[[`.
 fit_data <- function(settings, data, cluster = NULL) {
   if (inherits(settings[["x"]], "hmmkit_fit")) {
-    inherited <- c("fixed", "tied", "pseudocount", "initial")
-    if (is.null(data)) {
-      data <- settings$x[["data"]]
-      inherited <- c(inherited, "id", "weights", "known_states")
-    } else if (rlang::is_string(settings$x$settings[["id"]])) {
-      inherited <- c(inherited, if (settings$x$settings$id %in% colnames(data)) "id")
-    }
-    settings <- c(settings, inherited_settings(settings$x, setdiff(inherited, names(settings))))
+    settings <- with_inherited_settings(settings, data)
+    data <- data %||% own_data(settings$x)
   }
-  workers <- start_workers(cluster, data, settings)
+  workers <- start_workers(cluster)
   on.exit(release_workers(workers))
   if (is.function(data)) {
-    return(fit_observations(settings, workers$sample, workers))
+    return(fit_observations(settings, load_on_workers(workers, data, settings), workers))
   }
-  data <- with_formula_variables(data, settings)
-  obs <- as_observations(data, settings[["id"]], if (is.null(settings[["x"]])) "x" else "data")
-  obs <- with_row_extras(obs, settings[["known_states"]], settings[["weights"]])
-  fit_observations(settings, obs, workers, data)
-}
-
-inherited_settings <- function(fit, names) {
-  kept <- fit$settings[intersect(names, names(fit$settings))]
-  # Its logit is already part of the model.
-  if (is_formula(kept[["initial"]])) kept[names(kept) != "initial"] else kept
-}
-
-# As in glm(), a formula may use vectors that are not in the data. They join the fit's own copy.
-with_formula_variables <- function(data, settings) {
-  formulas <- Filter(
-    is_formula,
-    c(formulas_in(settings[["x"]]), settings[c("transition", "initial")])
+  gathered <- gather_variables(settings, data)
+  settings <- gathered$settings
+  obs <- as_observations(
+    gathered$data,
+    settings[["id"]],
+    if (is.null(settings[["x"]])) "x" else "data"
   )
-  if (length(formulas) == 0 || !is.null(data) && !is.data.frame(data)) {
-    return(data)
-  }
-  found <- list()
-  for (formula in formulas) {
-    names <- setdiff(all.vars(formula), names(data))
-    found[names] <- mget(names, environment(formula), inherits = TRUE, ifnotfound = list(NULL))
-  }
-  found <- Filter(function(x) is.atomic(x) && NROW(x) > 1, found)
-  rows <- if (is.null(data)) max(vapply(found, NROW, 1L), 0) else nrow(data)
-  found <- Filter(function(x) NROW(x) == rows, found)
-  if (length(found) == 0) data else as_frame(c(as.list(data), found), rows)
+  obs <- with_row_extras(obs, settings[["known_states"]], settings[["weights"]])
+  fit_observations(settings, obs, workers, gathered$data)
 }
 
 fit_observations <- function(settings, obs, workers = NULL, data = NULL) {
   control <- fit_control(settings)
-  start <- given_start(settings)
+  start <- given_start(settings, control)
+  problem <- initial_problem(settings, obs, start, control)
+  outcome <- run_fit(problem, is.null(start), control, workers)
+  fit <- new_fit(problem, outcome, stored_settings(settings, obs), data)
+  fit$nobs <- workers$nobs
+  if (!is.null(outcome$stopped_by)) {
+    the$last_fit <- fit
+    stop_fit(outcome$stopped_by, problem, fit)
+  }
+  if (control$method == "viterbi") {
+    fit$loglik <- full_loglik(problem, outcome$parameters, workers)
+  }
+  order <- if (is.null(start) && is.null(obs$known)) state_order(fit, obs)
+  fit <- reorder_fit(fit, order)
+  if (control$max_iter > 0) {
+    warn_if_empty(fit)
+    warn_if_collapsed(
+      fit,
+      outcome$soundness,
+      match(outcome$narrow_state, order %||% seq_along(fit$states))
+    )
+    if (!warn_if_separated(fit, problem, outcome$parameters) && !control$capped_by_user) {
+      warn_if_unfinished(fit)
+    }
+  }
+  fit
+}
+
+initial_problem <- function(settings, obs, start, control) {
   model <- fit_template(settings, obs, start)
   blocks <- model_blocks(model)
-  spec <- make_spec(model, obs, settings[["threads"]], settings[["unknown"]] %||% "error", blocks)
+  spec <- make_spec(model, obs, settings[["threads"]], control$unknown, blocks)
   check_responses_observed(spec)
   constraints <- fit_constraints(settings, model, blocks, start)
   if (!is.null(start) && control$max_iter > 0 && is.null(obs$known)) {
     warn_if_identical(model)
   }
-  problem <- fit_problem(model, blocks, spec, constraints, control)
-  outcome <- run_fit(problem, is.null(start), control, workers)
-
-  fit <- new_fit(problem, outcome, stored_settings(settings, obs), data)
-  if (!is.null(outcome$stopped_by)) {
-    the$last_fit <- fit
-    stop_fit(outcome, problem, fit)
-  }
-  if (control$method == "viterbi") {
-    fit$loglik <- if (is.null(data) && !is.null(workers)) {
-      worker_loglik(workers, outcome$parameters)
-    } else {
-      total_loglik(replace(problem$spec, "parameters", list(outcome$parameters)))
-    }
-  }
-  fit$nobs <- workers$nobs
-  order <- if (is.null(start) && is.null(obs$known)) state_order(fit, obs)
-  fit <- reorder_fit(fit, order)
-  review_fit(fit, outcome, match(outcome$narrow_state, order %||% seq_along(fit$states)), control)
-  fit
+  fit_problem(model, blocks, spec, constraints, control)
 }
 
 fit_control <- function(settings) {
@@ -235,36 +229,9 @@ fit_control <- function(settings) {
     tol = given("tol", check_nonnegative) %||% 1e-9,
     n_starts = given("n_starts", check_count, most = 10000),
     pseudocount = given("pseudocount", check_nonnegative) %||% 0,
+    unknown = settings[["unknown"]] %||% "error",
     progress = given("progress", check_flag) %||% FALSE
   )
-}
-
-given_start <- function(settings) {
-  from_x <- inherits(settings[["x"]], "hmmkit_model")
-  start <- if (from_x) settings$x else settings[["start"]]
-  if (is.null(start)) {
-    return(NULL)
-  }
-  check_model(start, if (from_x) "x" else "start")
-  clashes <- c(
-    start = from_x && !is.null(settings[["start"]]),
-    n_starts = !identical(as.double(settings[["n_starts"]] %||% 1), 1),
-    n_states = !isTRUE(all.equal(
-      settings[["n_states"]] %||% length(start$states),
-      length(start$states)
-    ))
-  )
-  if (any(clashes)) {
-    abort(
-      "argument",
-      code(names(which(clashes))[1]),
-      " cannot be used like this with a given model, ",
-      "which is the one start and has ",
-      counted(length(start$states), "state"),
-      "."
-    )
-  }
-  start
 }
 
 fit_fields <- c(
@@ -324,62 +291,4 @@ new_fit <- function(problem, outcome, settings, data) {
 #' @export
 hmm_last_fit <- function() {
   the$last_fit
-}
-
-#' Fit again with changed arguments
-#'
-#' The fit holds its own data and settings, so this also works on one that was saved.
-#'
-#' @param object A fit.
-#' @param formula. Changes to the formula, as in [update.formula()].
-#' @param ... Arguments of [hmm_fit()] to change. `NULL` restores a default.
-#' @return A new fit.
-#' @examples
-#' fit <- hmm_fit(waiting ~ 1, faithful, n_states = 2)
-#' update(fit, tied = "sd")
-#' @export
-update.hmmkit_fit <- function(object, formula., ...) {
-  # nolint: object_name_linter.
-  check_fit(object, "object")
-  changes <- list(...)
-  unknown <- setdiff(rlang::names2(changes), c(setting_names, "data", "cluster"))
-  if (length(unknown) > 0) {
-    abort(
-      "argument",
-      code(unknown[1]),
-      " is not an argument of `hmm_fit()`.",
-      hint = suggestion(unknown[1], setting_names, code)
-    )
-  }
-  settings <- object$settings
-  settings[names(changes)] <- changes
-  if (!missing(formula.)) {
-    settings$x <- updated_formulas(settings[["x"]], formula.)
-  }
-  data <- settings[["data"]] %||% object[["data"]]
-  fit_data(
-    settings[lengths(settings) > 0 & names(settings) %in% setting_names],
-    data,
-    changes[["cluster"]]
-  )
-}
-
-updated_formulas <- function(old, new) {
-  if (length(formulas_in(new)) == 0) {
-    stop_argument("formula.", "a formula", new)
-  }
-  if (!is_formula(new) || length(formulas_in(old)) == 0) {
-    return(new)
-  }
-  lapply(formulas_in(old), function(formula) {
-    blaming("argument", "The formula cannot be updated.", stats::update(formula, new))
-  })
-}
-
-check_fit <- function(fit, arg) {
-  check_model(fit, arg)
-  if (!inherits(fit, "hmmkit_fit") || !is_number(fit[["loglik"]]) || !is.list(fit[["settings"]])) {
-    stop_argument(arg, "an intact fit from `hmm_fit()`", fit)
-  }
-  fit
 }

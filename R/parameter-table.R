@@ -78,3 +78,14 @@ is_single_parameter <- function(table, selector) {
     c(table$name, table$by_number) ||
     selector %in% table$name
 }
+
+is_probability <- function(link) {
+  link %in% c("simplex", "logit")
+}
+
+is_slope <- function(link, term) {
+  link == "coefficient" & term != "(Intercept)"
+}
+
+# The positive parameters whose range includes zero.
+may_be_zero <- c("lambda", "mu", "kappa")

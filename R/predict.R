@@ -1,11 +1,12 @@
 #' Predict from a model
 #'
-#' The first three types describe the rows of `newdata` as a sequence, given its responses. The other
-#' three describe the model at each row's covariates, and for a fit come with intervals from the
-#' delta method, on the log or logit scale where that keeps them in range.
+#' The first three types describe the rows of `newdata` as a sequence, given its responses. The
+#' others describe the model at each row's covariates, and for a fit come with intervals from the
+#' delta method, on the log or logit scale where that keeps them in range. What rests on an estimate
+#' at the boundary, or on one that the data do not determine, has `NA` for its interval.
 #'
 #' @param object A model or a fit.
-#' @param newdata Data, as in [hmm_loglik()]. For the last three types it needs only the covariates,
+#' @param newdata Data, as in [hmm_loglik()]. For those others it needs only the covariates,
 #'   and for a fit defaults to its own.
 #' @param type One of
 #' * `"response"`: the [fitted values][residuals.hmmkit_model];
@@ -13,6 +14,7 @@
 #' * `"posterior"`: the smoothed state probabilities;
 #' * `"transition"`: the probability of each move into a row with these covariates;
 #' * `"stationary"`: the long-run state probabilities, were the covariates to stay as they are;
+#' * `"initial"`: the state probabilities of a first row with these covariates;
 #' * `"mean"`: each state's mean response, or symbol probabilities. Lags are at the response's
 #'   average, and a binomial whose trials vary has one trial.
 #' @param level The confidence level, or `NULL` for no intervals.
@@ -30,7 +32,7 @@
 predict.hmmkit_model <- function(
   object,
   newdata = NULL,
-  type = c("response", "state", "posterior", "transition", "stationary", "mean"),
+  type = c("response", "state", "posterior", "transition", "stationary", "initial", "mean"),
   id = NULL,
   ...,
   level = 0.95,
@@ -44,42 +46,31 @@ predict.hmmkit_model <- function(
   if (!is.null(by_row)) {
     return(by_row(object, newdata, id, unknown = unknown, threads = threads))
   }
-  part <- if (type == "mean") emission_part(object) else chain_part(object)
+  source <- if (type == "stationary") "transition" else type
+  part <- if (source == "mean") emission_part(object) else chain_part(object, source)
   obs <- covariate_observations(object, part, newdata)
   quantity <- switch(
     type,
     transition = transition_quantity,
     stationary = stationary_quantity,
+    initial = initial_quantity,
     mean = mean_quantity
   )(part, obs)
-  result <- cbind(
-    take(obs$data, quantity$labels$row),
-    quantity$labels,
-    estimate = quantity$at(part)
-  )
-  if (!is.null(level) && !is.null(object[["data"]])) {
-    errors <- delta_errors(object, function(model) {
-      quantity$at(replace(part, quantity$fields, model[quantity$fields]))
-    })
-    result[c("lower", "upper")] <- wald_interval(
-      result[[ncol(result)]],
-      errors,
-      quantity$link,
-      check_level(level)
-    )
+  result <- cbind(quantity$labels, estimate = quantity$at(object))
+  if (!is.null(level) && holds_data(object)) {
+    level <- check_level(level)
+    errors <- delta_errors(object, quantity$at, source)
+    result[c("lower", "upper")] <- wald_interval(result$estimate, errors, quantity$link, level)
   }
-  rownames(result) <- NULL
-  result
+  covariates <- lapply(obs$data, take, result$row)
+  # The result's own columns keep their names.
+  names(covariates) <- make.unique(c(names(result), names(covariates)))[-seq_along(result)]
+  as_frame(c(covariates, result))
 }
 
-# The model cut down to its transitions, or to its emissions, so that it needs no other covariates.
-chain_part <- function(model) {
-  part <- model[intersect(
-    names(model),
-    c("transition", "initial", "states", "format_version", "covariates")
-  )]
-  part$covariates$initial <- NULL
-  c(part, list(emission = emit_log_density()))
+# The model cut down to one part, so that it needs no other covariates.
+chain_part <- function(model, name) {
+  list(states = model$states, covariates = model$covariates[name], emission = emit_log_density())
 }
 
 emission_part <- function(model) {
@@ -92,126 +83,51 @@ emission_part <- function(model) {
 # Each row is its own sequence, so that no row is anyone's lag.
 covariate_observations <- function(model, part, newdata) {
   variables <- covariate_names(part)
+  if (is_pieces(newdata) && length(variables) > 0 && all(variables %in% names(newdata))) {
+    newdata <- blaming(
+      "data",
+      "`newdata` is not a table.",
+      data.frame(newdata, check.names = FALSE)
+    )
+  }
   obs <- if (is.null(newdata) && length(variables) == 0) {
     list(data = NULL, lengths = 1L, rows = 1, arg = "newdata")
   } else {
     replace(model_observations(model, newdata, NULL), "arg", "newdata")
   }
   data <- covariate_frame(variables, obs, function() rep(!is.null(newdata), obs$rows))
-  list(data = data, lengths = rep(1L, obs$rows), rows = obs$rows, arg = "newdata")
-}
-
-# A quantity has the `labels` of its values, their `link`, the function that computes them `at` a
-# model, and the `fields` of the model that it reads.
-transition_quantity <- function(part, obs) {
-  states <- as_states(seq_along(part$states), part$states)
-  check_size(obs$rows * length(states)^2 * 8, "The table of transitions")
-  x <- if (!is.null(part$covariates$transition)) {
-    design_values(part$covariates$transition$design, obs, function() rep(TRUE, obs$rows))$x
-  }
-  at <- function(model) {
-    if (is.null(x)) {
-      return(rep(c(t(as.matrix(model$transition))), obs$rows))
-    }
-    logit <- model$covariates$transition
-    spec <- list(
-      n = length(states),
-      lengths = nrow(x),
-      transition = list(kind = "logit", roles = logit$roles, design = design_spec(x)),
-      parameters = c(rep(1 / length(states), length(states)), transition_block(model)$values)
-    )
-    c(aperm(array(checked(engine_transitions(spec)), c(nrow(x), length(states), length(states)))))
-  }
-  labels <- rev(expand.grid(
-    to = states,
-    from = states,
-    row = seq_len(obs$rows),
-    KEEP.OUT.ATTRS = FALSE
-  ))
   list(
-    labels = labels,
-    link = "logit",
-    at = at,
-    fields = intersect(c("transition", "covariates"), names(part))
+    data = data,
+    lengths = rep(1L, obs$rows),
+    rows = obs$rows,
+    arg = "newdata",
+    is_new = !is.null(newdata)
   )
 }
 
-stationary_quantity <- function(part, obs) {
-  moves <- transition_quantity(part, obs)
-  n <- length(part$states)
-  at <- function(model) {
-    c(apply(array(moves$at(model), c(n, n, obs$rows)), 3, function(x) stationary_of(t(x))))
-  }
-  labels <- rev(expand.grid(
-    state = as_states(seq_len(n), part$states),
-    row = seq_len(obs$rows),
-    KEEP.OUT.ATTRS = FALSE
-  ))
-  list(labels = labels, link = "logit", at = at, fields = moves$fields)
-}
-
-mean_quantity <- function(part, obs) {
-  responses <- lawful_responses(part)
-  n <- length(part$states)
-  spec <- blank_spec(
-    part,
-    obs,
-    lapply(emissions_of(part), function(e) if (has_own_sizes(e)) rep(1, obs$rows))
-  )
-  rows <- rep(seq_len(obs$rows), each = n)
-  weights <- diag(n)[rep(seq_len(n), obs$rows), , drop = FALSE]
-  at <- function(model) {
-    spec$model <- model
-    spec$parameters <- flatten(model_blocks(model))
-    unlist(lapply(responses, function(k) mixture_means(spec, k, rows, weights)))
-  }
-  names <- lapply(responses, mean_columns, model = part)
-  links <- vapply(
-    emissions_of(part)[responses],
-    function(emission) {
-      support <- univariate_families[[emission$family]]$support %||% "real"
-      is_share <- emission$family %in%
-        c("categorical", "beta") ||
-        emission$family == "binomial" && identical(emission[["size"]] %||% 1, 1)
-      if (is_share) {
-        "logit"
-      } else if (support %in% c("count", "positive")) {
-        "log"
-      } else {
-        "identity"
-      }
-    },
-    ""
-  )
-  labels <- expand.grid(
-    state = as_states(seq_len(n), part$states),
-    row = seq_len(obs$rows),
-    response = unlist(names),
-    KEEP.OUT.ATTRS = FALSE,
-    stringsAsFactors = FALSE
-  )
-  list(
-    labels = labels[c(2, 1, 3)],
-    link = rep(links, lengths(names) * length(rows)),
-    at = at,
-    fields = "emission"
-  )
-}
-
-# The standard errors of `quantity(model)`, from small steps along each root of the covariance.
-delta_errors <- function(fit, quantity) {
+# The standard errors of `quantity(model)`, from small steps along each root of the covariance. It
+# depends on the parameters of one `source`. What the data do not determine is NA.
+delta_errors <- function(fit, quantity, source) {
   estimates <- fit_covariance(fit)
+  table <- estimates$table
   blocks <- model_blocks(fit)
-  value <- estimates$table$value
-  room <- ifelse(estimates$table$link %in% c("simplex", "logit", "log"), value, Inf)
-  room <- pmin(room, ifelse(estimates$table$link == "logit", 1 - value, Inf))
-  centre <- quantity(fit)
-  variance <- centre * 0
-  for (k in seq_len(ncol(estimates$root))) {
-    direction <- estimates$root[, k]
-    step <- min(1e-4, 1e-3 * (room / abs(direction))[direction != 0])
-    variance <- variance +
-      ((quantity(unflatten(fit, value + step * direction, blocks)) - centre) / step)^2
+  fields <- c(source, if (isTRUE(fit$stationary)) "transition")
+  is_read <- if (source == "mean") table$owner > 0 else table$owner == 0 & table$field %in% fields
+  room <- ifelse(is_probability(table$link) | table$link == "log", table$value, Inf)
+  room <- pmin(room, ifelse(table$link == "logit", 1 - table$value, Inf))
+  variance_along <- function(root) {
+    slope <- function(direction) {
+      step <- min(1e-3, 1e-3 * (room / abs(direction))[direction != 0])
+      moved <- function(sign) {
+        quantity(unflatten(fit, table$value + sign * step * direction, blocks))
+      }
+      (moved(1) - moved(-1)) / (2 * step)
+    }
+    root <- root * is_read
+    Reduce(function(total, k) total + slope(root[, k])^2, which(colSums(root != 0) > 0), 0)
   }
-  sqrt(variance)
+  variance <- variance_along(estimates$root)
+  is_flat <- variance_along(estimates$flat_root) > variance
+  is_stuck <- variance == 0 & any(estimates$on_boundary & is_read)
+  rep_len(ifelse(is_flat | is_stuck, NA_real_, sqrt(variance)), length(quantity(fit)))
 }

@@ -21,7 +21,7 @@ as_tidy <- function(columns) {
 #'
 #' @param x A fit.
 #' @param conf.int,conf.level Whether to add confidence intervals, and their level.
-#' @param data The data that the fit was made on, or other data; `newdata` means the same.
+#' @param data The data that the fit was made on, perhaps with further columns.
 #' @param newdata,id Other data and their sequences, as in [hmm_loglik()].
 #' @param ... Unused.
 #' @return A tibble.
@@ -38,25 +38,23 @@ as_tidy <- function(columns) {
 #' glance(fit)
 #' head(augment(fit))
 #' @export
-tidy.hmmkit_fit <- function(x, conf.int = FALSE, conf.level = 0.95, ...) {
-  # nolint: object_name_linter.
-  estimates <- fit_covariance(check_fit(x, "x"))
-  table <- estimates$table
-  errors <- standard_errors(estimates)
-  statistic <- ifelse(table$term != "" & errors > 0, table$value / errors, NA_real_)
-  result <- data.frame(
-    term = table$name,
-    estimate = table$value,
-    std.error = errors,
-    statistic = statistic,
-    p.value = 2 * stats::pnorm(-abs(statistic))
-  )
+tidy.hmmkit_fit <- function(
+  x,
+  conf.int = FALSE, # nolint: object_name_linter.
+  conf.level = 0.95, # nolint: object_name_linter.
+  ...
+) {
+  table <- parameter_table(check_fit(x, "x"))
+  errors <- if (is.null(x[["data"]])) NA_real_ else standard_errors(fit_covariance(x))
+  result <- data.frame(term = table$name, estimate = table$value, std.error = errors)
+  result[c("statistic", "p.value")] <- wald_tests(table, result$std.error)
   if (check_flag(conf.int, "conf.int")) {
+    level <- check_level(conf.level, arg = "conf.level")
     result[c("conf.low", "conf.high")] <- wald_interval(
       table$value,
-      errors,
+      result$std.error,
       table$link,
-      check_level(conf.level, arg = "conf.level")
+      level
     )
   }
   as_tidy(result)
@@ -73,7 +71,11 @@ glance.hmmkit_fit <- function(x, ...) {
 #' @rdname tidy.hmmkit_fit
 #' @export
 augment.hmmkit_fit <- function(x, data = NULL, newdata = NULL, id = NULL, ...) {
-  spec <- prepare(x, newdata %||% data, id, NULL, "error")
+  check_fit(x, "x")
+  if (is.null(newdata) && identical(nrow(data), NROW(x[["data"]]))) {
+    id <- id %||% Find(Negate(rlang::is_string), x$settings["id"])
+  }
+  spec <- prepare(x, newdata %||% data, id, NULL, x$settings[["unknown"]] %||% "error")
   obs <- spec$obs
   posterior <- state_probabilities(spec)
   added <- c(

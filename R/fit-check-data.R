@@ -1,0 +1,76 @@
+# Refuses responses from which nothing can be estimated.
+
+stop_unobserved <- function(label) {
+  abort("data", label, " has no observed values, so there is nothing to fit.")
+}
+
+check_responses_observed <- function(spec) {
+  for (k in seq_along(emissions_of(spec$model))) {
+    own <- spec$emissions[[k]]$inner %||% spec$emissions[[k]]
+    label <- response_label(responses_of(spec$model)[[k]], spec$obs)
+    is_quick <- is.null(own$design) && !is.null(own$summary)
+    is_empty <- if (is_quick) all(own$summary["missing", ] == spec$obs$rows) else !any_observed(own)
+    if (is_empty) {
+      stop_unobserved(label)
+    }
+    if (isTRUE(own$lost > 0)) {
+      inform(
+        counted(own$lost, "row"),
+        " of ",
+        label,
+        " follow a missing value, so their lags are unknown and they count as missing."
+      )
+    }
+    if (own$family == "mvnormal") {
+      check_variables(own, emission_labels(emissions_of(spec$model)[[k]]), label)
+    }
+  }
+}
+
+# The first rows nearly always settle it.
+any_observed <- function(spec) {
+  first <- if (is_pieces(spec[["y"]])) spec$y[[1]] else spec[["y"]]
+  head <- replace(spec, "y", list(take(first, seq_len(min(NROW(first), 64)))))
+  any(observed_rows(head)) || any(observed_rows(spec))
+}
+
+check_variables <- function(spec, names, label) {
+  y <- as.matrix(whole(spec$y))
+  names <- if (is.null(names)) paste("column", seq_len(ncol(y))) else code(names)
+  for (name in names[spec$summary["missing", ] == nrow(y)]) {
+    stop_unobserved(paste(name, "of", label))
+  }
+  dependent <- function(rows) {
+    rows <- y[rows[stats::complete.cases(y[rows, ])], , drop = FALSE]
+    if (nrow(rows) > ncol(y)) dependent_columns(rows - rep(colMeans(rows), each = nrow(rows)))
+  }
+  if (!spec$diagonal && ncol(y) > 1 && length(dependent(seq_len(min(nrow(y), 1000)))) > 0) {
+    found <- names[dependent(seq_len(nrow(y)))]
+    if (length(found) > 0) {
+      abort(
+        "data",
+        listed(found),
+        " of ",
+        label,
+        if (length(found) == 1) " is constant" else " are collinear",
+        ", so no covariance matrix fits them.",
+        hint = "Drop a column, or use `hmm_family(\"mvnormal\", covariance = \"diagonal\")`."
+      )
+    }
+  }
+}
+
+# The columns in one linear dependence among those of `x`, if there is any.
+dependent_columns <- function(x) {
+  products <- crossprod(x)
+  sizes <- sqrt(diag(products))
+  if (any(sizes == 0)) {
+    return(which(sizes == 0)[1])
+  }
+  spectrum <- eigen(products / outer(sizes, sizes), symmetric = TRUE)
+  if (spectrum$values[ncol(x)] < 1e-13) {
+    which(abs(spectrum$vectors[, ncol(x)]) > 1e-6)
+  } else {
+    integer()
+  }
+}

@@ -1,0 +1,52 @@
+# What the workers of a cluster run. Each keeps its own sequences under the key of the fit.
+
+# Rows that a worker sends back, from which levels, designs and starts are learnt.
+sample_rows <- 24000
+
+worker_keep <- function(spec, key) {
+  the[[key]] <- spec
+  NULL
+}
+
+worker_forget <- function(key) {
+  rm(list = intersect(key, names(the)), envir = the)
+}
+
+# Returns the first rows as sequences, and each telling row as a sequence of its own.
+worker_load <- function(worker, key, load, count, extras) {
+  data <- blaming("data", "The function that loads the data failed.", load(worker, count))
+  obs <- as_observations(data, extras[["id"]])
+  the[[key]] <- with_row_extras(obs, extras[["known_states"]], extras[["weights"]])
+  data <- in_sequence_order(whole(obs$data), obs)
+  head <- seq_len(min(obs$rows, ceiling(sample_rows / count)))
+  columns <- if (is.data.frame(data)) data[!names(data) %in% extras[["id"]]] else list(data)
+  others <- setdiff(unlist(lapply(columns, telling_rows)), head)
+  sequences <- findInterval(head - 1, cumsum(obs$lengths))
+  lapply(c(unname(split(head, sequences)), as.list(others)), take, x = data)
+}
+
+# Each level and each column's extremes must be in the sample, wherever they first occur.
+telling_rows <- function(x) {
+  most_levels <- 5000
+  distinct <- if (is.null(dim(x))) checked(engine_distinct(x, most_levels, NULL))
+  extremes <- if (is.numeric(x)) (c(which.min(x), which.max(x)) - 1) %% NROW(x) + 1
+  c(if (length(distinct) <= most_levels || is_text(x)) distinct, extremes)
+}
+
+worker_build <- function(key, model, scalings, options) {
+  spec <- make_spec(model, the[[key]], options$threads, options$unknown)
+  the[[key]] <- with_scaled_designs(without_tables(spec), scalings)
+  count_observed(spec)
+}
+
+worker_expect <- function(key, parameters, hard) {
+  spec <- the[[key]]
+  spec$parameters <- parameters
+  answer <- engine_expect(spec, hard)
+  # Only this worker knows where its own rows are.
+  if (identical(answer[["kind"]], "impossible") && !is.null(spec$obs)) {
+    checked(answer, spec)
+  } else {
+    answer
+  }
+}
