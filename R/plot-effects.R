@@ -144,8 +144,6 @@ predicted_effects <- function(model, held, covariates, grids, effect, level) {
     newdata[[covariates[k]]][owner == k] <- grids[[k]]$values
   }
   predicted <- predict(model, newdata, type = effect, level = level)
-  # The covariates come first, and may have any name.
-  predicted <- rev(as.list(predicted))
   row <- predicted[["row"]]
   titles <- switch(
     effect,
@@ -154,7 +152,7 @@ predicted_effects <- function(model, held, covariates, grids, effect, level) {
     initial = "Initial probability",
     mean = effect_titles(model)[predicted[["response"]]]
   )
-  has_intervals <- !is.null(level) && names(predicted)[1] == "upper"
+  has_intervals <- names(predicted)[ncol(predicted)] == "upper"
   effects <- data.frame(
     covariate = factor(covariates, covariates)[owner[row]],
     x = unlist(lapply(grids, `[[`, "x"))[row],

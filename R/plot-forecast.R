@@ -18,12 +18,16 @@
 plot.hmmkit_forecast <- function(x, id = NULL, history = NULL, ...) {
   check_no_dots(...)
   check_ggplot2()
+  reading("forecast", plot_forecast(x, id, history))
+}
+
+plot_forecast <- function(x, id, history) {
   states <- if (is.list(x$states)) x$states else list(x$states)
   ids <- as.character(names(states) %||% seq_along(states))
   chosen <- check_sequences(id, ids)
   h <- nrow(states[[1]])
   history <- check_count(history %||% max(3 * h, 15), "history", least = 0)
-  variables <- forecast_variables(x, h, length(states))
+  variables <- forecast_variables(x, h, ids)
   panels <- panel_factor(c(names(variables), "P(state)"))
   sequences <- panel_factor(ids[chosen])
 
@@ -45,7 +49,10 @@ plot.hmmkit_forecast <- function(x, id = NULL, history = NULL, ...) {
   new_plot(means) +
     stacked_states_layer(outline) +
     fan_layers(fan, attr(x, "level")) +
-    symbol_layers(gathered(forecast_chances)) +
+    symbol_layers(
+      gathered(forecast_chances),
+      has_room = is.null(past) && h * length(chosen) <= 12
+    ) +
     course_layers(past, colour = "grey40") +
     course_layers(means, colour = "black") +
     state_scale(colnames(states[[1]]), "fill") +
@@ -87,19 +94,20 @@ forecast_caption <- function(fan, level, chosen, ids) {
 }
 
 # Each variable's `future(sequence)` and `past(sequence)`, and any `symbols`.
-forecast_variables <- function(x, h, count) {
+forecast_variables <- function(x, h, ids) {
   history <- attr(x, "history")
   tables <- x$response
   if (is.data.frame(tables)) {
-    tables <- stats::setNames(list(tables), c(names(history)[-(1:2)], "Symbol")[1])
+    tables <- stats::setNames(list(tables), attr(x, "variables"))
   }
-  owner <- cumsum(c(TRUE, history[[2]][-nrow(history)] == 0))
+  # Each sequence's history ends at step 0, and an empty sequence has none.
+  owner <- which(ids %in% history[[1]])[cumsum(c(TRUE, history[[2]][-nrow(history)] == 0))]
   variable <- function(table, name) {
     columns <- as.list(table)[-seq_len(1 + is.list(x$states))]
-    is_numeric <- identical(names(columns)[1:3], c("mean", "lower", "upper"))
     values <- as.list(history)[-(1:2)][[name]]
+    is_symbol <- is.null(values) && isTRUE(all.equal(Reduce(`+`, columns), rep(1, nrow(table))))
     list(
-      symbols = if (!is_numeric) names(columns),
+      symbols = if (is_symbol) names(columns),
       future = function(sequence) lapply(columns, `[`, (sequence - 1) * h + seq_len(h)),
       past = function(sequence) values[owner == sequence]
     )
@@ -155,21 +163,32 @@ fan_layers <- function(fan, level) {
   )
 }
 
-symbol_layers <- function(chances) {
+symbol_layers <- function(chances, has_room) {
   if (!is.null(chances)) {
     aesthetics <- mapping(x = "step", y = "symbol", alpha = "probability")
+    numbers <- ggplot2::aes(.data$step, .data$symbol, label = sprintf("%.2f", .data$probability))
     list(
       layer_of(ggplot2::geom_tile, chances, aesthetics, fill = "black", width = 1, height = 0.9),
-      ggplot2::scale_alpha("Probability", limits = c(0, NA), range = c(0, 0.9))
+      layer_of(
+        ggplot2::geom_text,
+        if (has_room && max(chances$symbol) <= 8) chances,
+        numbers,
+        size = 3
+      ),
+      ggplot2::scale_alpha("Probability", limits = c(0, NA), range = c(0, 0.5))
     )
   }
 }
 
 course_layers <- function(values, colour) {
+  if (is.null(values)) {
+    return(NULL)
+  }
   aesthetics <- mapping(x = "step", y = "value")
-  is_line <- length(unique(values$step)) > 1
+  # A line needs two points.
+  seen <- stats::ave(as.integer(!is.na(values$value)), values$panel, values$sequence, FUN = sum)
   list(
-    layer_of(ggplot2::geom_line, if (is_line) values, aesthetics, colour = colour, na.rm = TRUE),
+    layer_of(ggplot2::geom_line, values[seen > 1, ], aesthetics, colour = colour, na.rm = TRUE),
     layer_of(ggplot2::geom_point, values, aesthetics, colour = colour, size = 0.9, na.rm = TRUE)
   )
 }

@@ -55,18 +55,15 @@ certain_state <- function(state, rows, n_states) {
 mean_cdf <- function(variable, spec, state, rows, points) {
   copies <- rep(rows, length(points))
   probe <- slice_spec(spec, copies, 1, length(copies))
-  path <- c(if (!is.null(probe$emissions[[variable$response]]$inner)) "inner")
   observing <- function(part) {
+    if (!is.null(part$inner)) {
+      return(replace(part, "inner", list(observing(part$inner))))
+    }
     part$y <- matrix(rep(points, each = length(rows)), length(copies), NCOL(part$y))
     part$largest <- NULL
     part
   }
-  part <- probe$emissions[[variable$response]]
-  probe$emissions[[variable$response]] <- if (is.null(path)) {
-    observing(part)
-  } else {
-    replace(part, path, list(observing(part[[path]])))
-  }
+  probe$emissions[[variable$response]] <- observing(probe$emissions[[variable$response]])
   weights <- certain_state(state, length(copies), spec$n)
   normal <- mixture_of(probe, variable$response, seq_along(copies), weights, "residual", 1)
   colMeans(matrix(stats::pnorm(normal[, variable$column]), length(rows)))

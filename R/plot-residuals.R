@@ -16,6 +16,7 @@ plot_residuals <- function(spec) {
   panels <- panel_factor(titles)
   quantiles <- stack_frames(lapply(columns, normal_quantiles), panels[c(TRUE, FALSE)])
   lags <- stack_frames(lapply(columns, autocorrelations, spec$lengths), panels[c(FALSE, TRUE)])
+  diagonals <- data.frame(panel = panels[c(TRUE, FALSE)], zero = 0, one = 1)
 
   new_plot(quantiles) +
     ggplot2::geom_ribbon(mapping(x = "expected", ymin = "lower", ymax = "upper"), fill = "grey85") +
@@ -26,7 +27,7 @@ plot_residuals <- function(spec) {
       width = 1,
       fill = "grey85"
     ) +
-    ggplot2::geom_path(mapping(x = "expected", y = "expected"), colour = "grey50") +
+    ggplot2::geom_abline(mapping(intercept = "zero", slope = "one"), diagonals, colour = "grey50") +
     ggplot2::geom_point(mapping(x = "expected", y = "residual"), size = 0.9) +
     layer_of(
       ggplot2::geom_col,
@@ -64,9 +65,8 @@ autocorrelations <- function(residuals, lengths) {
     return(NULL)
   }
   # Gaps between the sequences keep them apart.
-  gap <- min(most, max(lengths))
-  spaced <- rep(NA_real_, length(residuals) + gap * length(lengths))
-  places <- seq_along(residuals) + gap * (rep(seq_along(lengths), lengths) - 1)
+  spaced <- rep(NA_real_, length(residuals) + most * length(lengths))
+  places <- seq_along(residuals) + most * (rep(seq_along(lengths), lengths) - 1)
   spaced[places] <- residuals - mean(residuals, na.rm = TRUE)
   lagged_sums <- function(x) {
     c(stats::acf(x, most, "covariance", plot = FALSE, demean = FALSE)$acf) * length(x)

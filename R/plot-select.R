@@ -13,6 +13,10 @@
 plot.hmmkit_selection <- function(x, ...) {
   check_no_dots(...)
   check_ggplot2()
+  reading("selection", plot_criteria(x))
+}
+
+plot_criteria <- function(x) {
   table <- x$table
   criteria <- data.frame(
     n_states = table$n_states,

@@ -56,7 +56,11 @@ series_points <- function(variable, path, stretch, spec, clock) {
     return(NULL)
   }
   if (!is.null(stretch)) {
-    rows <- rows[visible_points(values[rows], stretch[rows], path[rows], spec$n)]
+    is_kept <- first_in_cell(values[rows], stretch[rows])
+    if (is.null(variable$symbols)) {
+      is_kept[group_extremes(values[rows], stretch[rows] * spec$n + path[rows])] <- TRUE
+    }
+    rows <- rows[is_kept]
   }
   # A line stops at a gap and at the end of a sequence, and never joins symbols or angles.
   family <- emissions_of(spec$model)[[variable$response]]$family
@@ -70,16 +74,17 @@ series_points <- function(variable, path, stretch, spec, clock) {
   )
 }
 
-# One point for each cell that has any, and each state's extremes in each stretch of time.
-visible_points <- function(values, stretch, path, n_states) {
+first_in_cell <- function(values, stretch) {
   span <- range(values)
   height <- round((values - span[1]) / max(diff(span), 1e-300) * (series_cells[["value"]] - 1))
-  is_kept <- !duplicated(stretch * series_cells[["value"]] + height)
-  group <- stretch * n_states + path
+  !duplicated(stretch * series_cells[["value"]] + height)
+}
+
+# The positions of each group's least and greatest values.
+group_extremes <- function(values, group) {
   ranked <- order(group, values)
   ends <- which(diff(group[ranked]) != 0)
-  is_kept[ranked[c(1, ends, ends + 1, length(ranked))]] <- TRUE
-  which(is_kept)
+  ranked[c(1, ends, ends + 1, length(ranked))]
 }
 
 # A dot for each number, and a stroke for each symbol.
@@ -128,7 +133,7 @@ series_lines <- function(points) {
   )
 }
 
-# Sequences are ruled off while there is room, and named above the plot while there is room for that.
+# Sequences are ruled off, and named above the plot, as far as there is room.
 series_axis <- function(obs, clock) {
   filled <- obs$lengths > 0
   first <- first_rows(obs)[filled]

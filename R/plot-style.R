@@ -53,8 +53,7 @@ new_plot <- function(data = NULL, ...) {
 
 # Aesthetics from the names of columns.
 mapping <- function(...) {
-  columns <- lapply(list(...), function(name) rlang::expr(.data[[!!name]]))
-  ggplot2::aes(!!!columns)
+  ggplot2::aes(!!!lapply(list(...), as.name))
 }
 
 # Lines of a caption, or NULL for none.
@@ -132,7 +131,7 @@ panel_wrap <- function(x = list(), y = list(), ...) {
   with_own_axes(facet, x, y)
 }
 
-# The outline of stacked state probabilities. Row k of `probabilities` lasts from edge k to the next.
+# The outline of stacked state probabilities, whose row k lasts from edge k to the next.
 stacked_states <- function(probabilities, edges, states) {
   upper <- probabilities
   for (state in seq_along(states)[-1]) {

@@ -34,7 +34,7 @@ transition_diagram <- function(moves, states, notes) {
   if (n == 1) {
     centres <- 1i
   }
-  radius <- min(0.3, 0.45 * sin(pi / max(n, 2)))
+  radius <- min(0.3, 0.38 * sin(pi / max(n, 2)))
   nodes <- data.frame(x = Re(centres), y = Im(centres), state = as_states(seq_len(n), states))
   discs <- outlines(lapply(centres, `+`, radius * exp(2i * pi * 0:60 / 60)), nodes["state"])
   routes <- Map(move_route, centres[moves$from], centres[moves$to], radius)
@@ -52,8 +52,9 @@ transition_diagram <- function(moves, states, notes) {
       arrow = ggplot2::arrow(20, ggplot2::unit(2.5, "mm"), type = "closed"),
       linejoin = "mitre"
     ) +
-    ggplot2::geom_label(mapping(label = "label"), moves[!is.na(spots), ], size = 3) +
     ggplot2::geom_text(mapping(label = "state"), nodes) +
+    move_labels(moves[!is.na(spots), ]) +
+
     state_scale(states, c("colour", "fill")) +
     ggplot2::scale_linewidth(limits = c(0, 1), range = c(0.2, 1.6)) +
     ggplot2::expand_limits(x = c(-1.2, 1.2)) +
@@ -66,6 +67,21 @@ transition_diagram <- function(moves, states, notes) {
       panel.border = ggplot2::element_blank(),
       panel.grid = ggplot2::element_blank()
     )
+}
+
+# Tinted like their arrows, over a white copy that hides the lines behind.
+move_labels <- function(moves) {
+  list(
+    ggplot2::geom_label(mapping(label = "label"), moves, size = 3, colour = "white"),
+    ggplot2::geom_label(
+      mapping(label = "label", fill = "state"),
+      moves,
+      size = 3,
+      alpha = 0.3,
+      colour = NA
+    ),
+    ggplot2::geom_text(mapping(label = "label"), moves, size = 3)
+  )
 }
 
 # A row for each point of each shape, with the shape's row of `about`.

@@ -75,6 +75,10 @@ most_lattice_lines <- 5000
 
 plot_trellis <- function(x, logs, title, times, digits) {
   check_ggplot2()
+  reading("result", trellis(x, logs, title, times, digits))
+}
+
+trellis <- function(x, logs, title, times, digits) {
   times <- check_times(times, nrow(logs))
   states <- colnames(logs)
   nodes <- trellis_nodes(logs, times, check_count(digits, "digits", most = 15))
@@ -97,7 +101,10 @@ plot_trellis <- function(x, logs, title, times, digits) {
       linewidth = 0.5
     ) +
     (if (length(times) <= 12 && length(states) <= 15) {
-      ggplot2::geom_text(mapping(label = "label"), size = min(3.5, 19 / length(times)))
+      ggplot2::geom_text(
+        mapping(label = "label"),
+        size = min(3.5, 140 / length(times) / max(nchar(nodes$label)))
+      )
     }) +
     state_scale(states, c("colour", "fill")) +
     ggplot2::scale_alpha(limits = c(0, 1), range = c(0, 0.7)) +

@@ -8,7 +8,7 @@
 #' * `"series"`: each variable, coloured by the Viterbi path, above the smoothed state
 #'   probabilities. Sequences are laid end to end. Beyond 2,000 rows the probabilities are averaged
 #'   over short stretches, and points that would hide each other are left out, but never a state's
-#'   highest or lowest in a stretch.
+#'   highest or lowest number in a stretch.
 #' * `"density"`: a histogram of each variable, under each state's density times that state's share
 #'   of the observations, and their sum. Where the density varies by row, it is averaged over 200 of
 #'   the state's rows. Angles are shown from \eqn{-\pi} to \eqn{\pi}, and the zero mass of a
