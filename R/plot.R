@@ -21,6 +21,7 @@
 #' * `"effects"`: [predictions][predict.hmmkit_model] over the range of each covariate, with the
 #'   others at their median or commonest level.
 #' * `"starts"`: the log-likelihood that each start of a fit reached, and the climb of the best.
+#'   With a `pseudocount` or Viterbi training, it is the objective that [hmm_fit()] describes.
 #'
 #' @param x,object A model or a fit.
 #' @param type What to draw; see below. The default is `"series"` where there are data, and
@@ -40,11 +41,13 @@
 #' plot(fit) + ggplot2::labs(title = "The flow of the Nile")
 #' plot(fit, "density")
 #' plot(fit, "transition")
+#' \donttest{
 #' plot(fit, "residuals")
 #' plot(fit, "starts")
 #'
-#' ozone <- hmm_fit(Ozone ~ 1, airquality, n_states = 2, family = "gamma", transition = ~Temp)
+#' ozone <- hmm_fit(Ozone ~ Wind, airquality, n_states = 2, family = "gamma", transition = ~Temp)
 #' plot(ozone, "effects", effect = "stationary")
+#' }
 #' @export
 plot.hmmkit_model <- function(
   x,

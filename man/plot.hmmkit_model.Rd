@@ -75,6 +75,7 @@ randomised for discrete families, so use \code{\link[=set.seed]{set.seed()}}.
 \item \code{"effects"}: \link[=predict.hmmkit_model]{predictions} over the range of each covariate, with the
 others at their median or commonest level.
 \item \code{"starts"}: the log-likelihood that each start of a fit reached, and the climb of the best.
+With a \code{pseudocount} or Viterbi training, it is the objective that \code{\link[=hmm_fit]{hmm_fit()}} describes.
 }
 }
 
@@ -85,11 +86,13 @@ fit <- hmm_fit(Nile, n_states = 2)
 plot(fit) + ggplot2::labs(title = "The flow of the Nile")
 plot(fit, "density")
 plot(fit, "transition")
+\donttest{
 plot(fit, "residuals")
 plot(fit, "starts")
 
-ozone <- hmm_fit(Ozone ~ 1, airquality, n_states = 2, family = "gamma", transition = ~Temp)
+ozone <- hmm_fit(Ozone ~ Wind, airquality, n_states = 2, family = "gamma", transition = ~Temp)
 plot(ozone, "effects", effect = "stationary")
+}
 \dontshow{\}) # examplesIf}
 }
 \seealso{
