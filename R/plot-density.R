@@ -120,13 +120,13 @@ continuous_panel <- function(values, law, support, total = length(values)) {
   if (span[1] == span[2]) {
     span <- span + c(-0.5, 0.5) * if (span[1] == 0) 1 else abs(span[1])
   }
-  # Freedman and Diaconis's width, within what is easy to read.
+  # Freedman and Diaconis's width suits heavy tails, but alone it would blur several modes.
   bins <- diff(span) / (2 * stats::IQR(values) / length(values)^(1 / 3))
-  edges <- pretty(span, min(max(bins, 12), most_bins))
+  edges <- pretty(span, min(max(bins, sqrt(length(values)), 12), most_bins))
   if (support == "angle") {
     edges <- seq(-pi, pi, length.out = length(edges))
   }
-  # The curve starts just above the lowest edge, which may be an atom or, for angles, wrap round.
+  # The curve stays just inside the edges, where angles wrap round.
   ends <- range(edges) + c(1e-9, -1e-9) * diff(range(edges))
   if (law$is_custom) {
     ends <- span
@@ -140,7 +140,7 @@ continuous_panel <- function(values, law, support, total = length(values)) {
 }
 
 zero_mass_panels <- function(values, law, support) {
-  at_zero <- law$between(c(-1, .Machine$double.xmin))
+  at_zero <- law$between(c(-1, 0))
   zeros <- symbol_panel(
     1 + (values > 0),
     c("zero", "above zero"),

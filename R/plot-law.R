@@ -50,23 +50,11 @@ certain_state <- function(state, rows, n_states) {
   weights
 }
 
-# One state's distribution function at `points`, averaged over `rows`. Away from an atom, the
-# pseudo-residual of a value is the normal quantile of that function, so the engine is asked for it.
+# One state's distribution function at `points`, averaged over `rows`.
 mean_cdf <- function(variable, spec, state, rows, points) {
-  copies <- rep(rows, length(points))
-  probe <- slice_spec(spec, copies, 1, length(copies))
-  observing <- function(part) {
-    if (!is.null(part$inner)) {
-      return(replace(part, "inner", list(observing(part$inner))))
-    }
-    part$y <- matrix(rep(points, each = length(rows)), length(copies), NCOL(part$y))
-    part$largest <- NULL
-    part
-  }
-  probe$emissions[[variable$response]] <- observing(probe$emissions[[variable$response]])
-  weights <- certain_state(state, length(copies), spec$n)
-  normal <- mixture_of(probe, variable$response, seq_along(copies), weights, "residual", 1)
-  colMeans(matrix(stats::pnorm(normal[, variable$column]), length(rows)))
+  weights <- certain_state(state, length(rows), spec$n)
+  below <- mixture_of(spec, variable$response, rows, weights, "cdf", as.double(points))
+  matrix(colMeans(below), ncol = length(points))[variable$column, ]
 }
 
 # A custom family need have no distribution function, so its density is read within each interval.
