@@ -116,35 +116,41 @@ with_workers <- function(problem, workers) {
   with_remote(problem, expect, if (is.null(workers$sample)) "everything" else "sample")
 }
 
-# Whole sequences, in runs of about equal length.
+# Whole sequences, in runs of about equal length. A worker that gets none is still called each
+# time, since a mirai cluster deals its calls to its workers in turn.
 share_sequences <- function(workers, spec) {
+  count <- length(workers$cluster)
   middles <- cumsum(as.double(spec$lengths)) - spec$lengths / 2
-  share <- pmax(ceiling(middles / spec$obs$rows * length(workers$cluster)), 1)
-  parts <- unname(split(seq_along(spec$lengths), share))
-  parts <- Filter(function(sequences) sum(spec$lengths[sequences]) > 0, parts)
-  workers$cluster <- workers$cluster[seq_along(parts)]
-  workers$skipped <- first_rows(spec$obs)[vapply(parts, `[`, 1L, 1)] - 1
+  owners <- pmax(ceiling(middles / spec$obs$rows * count), 1)
+  firsts <- first_rows(spec$obs)
   spec[c("model", "obs")] <- NULL
-  slice <- function(sequences, skipped) {
-    slice_spec(spec, skipped + seq_len(sum(spec$lengths[sequences])), sequences)
+  share <- function(worker) {
+    sequences <- which(owners == worker)
+    rows <- sum(spec$lengths[sequences])
+    skipped <- firsts[sequences[1]] - 1
+    part <- if (rows > 0) slice_spec(spec, skipped + seq_len(rows), sequences)
+    list(worker = worker, skipped = skipped, spec = part)
   }
-  apply_workers(workers, "worker_keep", Map(slice, parts, workers$skipped))
+  apply_workers(workers, "worker_keep", lapply(seq_len(count), share))
 }
 
 worker_expectation <- function(workers, parameters, hard) {
   answers <- call_workers(workers, "worker_expect", parameters, hard)
-  failed <- Position(function(answer) inherits(answer, "hmmkit_failure"), answers)
-  if (!is.na(failed)) {
-    answers[[failed]]$row <- answers[[failed]]$row + workers$skipped[failed]
-    if (answers[[failed]]$kind == "memory") {
-      stop_engine(answers[[failed]])
-    }
-    return(answers[[failed]])
+  senders <- vapply(answers, function(answer) answer$worker %||% 0L, 1L)
+  if (!setequal(senders, seq_along(answers))) {
+    abort("cluster", "A worker of the cluster has lost its sequences, or did not answer.")
   }
-  list(
-    loglik = sum(vapply(answers, `[[`, 1, "loglik")),
-    stats = Reduce(`+`, lapply(answers, `[[`, "stats"))
-  )
+  # A fixed order of summing keeps the last bits the same.
+  found <- Filter(length, lapply(answers[order(senders)], `[[`, "found"))
+  failure <- Find(function(part) inherits(part, "hmmkit_failure"), found)
+  if (identical(failure$kind, "memory")) {
+    stop_engine(failure)
+  }
+  failure %||%
+    list(
+      loglik = sum(vapply(found, `[[`, 1, "loglik")),
+      stats = Reduce(`+`, lapply(found, `[[`, "stats"))
+    )
 }
 
 # The statistics of a table of counts depend on the largest count, which workers would not agree on.

@@ -19,7 +19,8 @@ fit_constraints <- function(settings, model, blocks, start) {
   constraints <- list(fixed = integer(), values = double(), ties = list(), structural = integer())
   if (!is.null(start)) {
     structural <- zero_probabilities(parameters, blocks)
-    same_layout <- identical(start$constraints$count, length(parameters))
+    same_layout <- identical(start$constraints$count, length(parameters)) &&
+      identical(start$stationary, model$stationary)
     # A fit's other zeros are estimates.
     constraints$structural <- if (same_layout) {
       intersect(structural, start$constraints$structural)
@@ -195,4 +196,24 @@ meets_constraints <- function(parameters, constraints) {
   !differ(parameters[constraints$fixed], constraints$values) &&
     !any(parameters[constraints$structural] != 0, na.rm = TRUE) &&
     !any(vapply(constraints$ties, is_broken, TRUE))
+}
+
+# The constraints of a fit, which may have been edited by hand.
+check_constraints <- function(fit, arg) {
+  constraints <- if (is.list(fit[["constraints"]])) fit$constraints
+  count <- length(flatten(reading("fit", model_blocks(fit))))
+  are_positions <- function(x) is.integer(x) && isTRUE(all(x >= 1 & x <= count))
+  ties <- constraints[["ties"]]
+  values <- constraints[["values"]]
+  is_intact <- all(
+    identical(constraints[["count"]], count),
+    are_positions(constraints[["fixed"]]),
+    are_positions(constraints[["structural"]]),
+    is.list(ties) && all(vapply(ties, are_positions, TRUE), lengths(ties) > 1),
+    is.numeric(values) && all(is.finite(values), length(values) == length(constraints$fixed))
+  )
+  if (!is_intact) {
+    abort("model", code(arg), " has been damaged: its `constraints` do not match its parameters.")
+  }
+  fit
 }

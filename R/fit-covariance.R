@@ -20,9 +20,6 @@ refit_problem <- function(fit) {
   control <- replace(fit_control(fit$settings), "method", "auto")
   blocks <- model_blocks(fit)
   spec <- make_spec(fit, model_observations(fit, NULL, NULL), NULL, control$unknown, blocks)
-  if (!identical(fit$constraints$count, length(spec$parameters))) {
-    explain_model(fit, "constraints")
-  }
   problem <- fit_problem(fit, blocks, spec, fit$constraints, control)
   if (length(problem$customs) > 0) {
     with_remote(problem, custom_expectation(problem, TRUE), "nothing")

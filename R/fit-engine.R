@@ -88,6 +88,10 @@ run_fit <- function(problem, automatic, control, workers) {
   }
   outcome <- engine_fit(problem$spec, problem$plan, starts)
   if (inherits(outcome, "hmmkit_failure")) {
+    # An older fit must not pass for this one.
+    if (outcome$kind == "interrupted") {
+      the$last_fit <- NULL
+    }
     stop_fit(outcome, problem, if (!automatic) problem$model)
   }
   outcome

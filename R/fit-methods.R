@@ -19,7 +19,7 @@
 #' @export
 coef.hmmkit_model <- function(object, ...) {
   check_model(object, "object")
-  table <- blaming("model", "The model has been damaged.", parameter_table(object))
+  table <- reading("model", parameter_table(object))
   stats::setNames(table$value, table$name)
 }
 
@@ -31,10 +31,8 @@ logLik.hmmkit_fit <- function(object, ...) {
 }
 
 degrees_of_freedom <- function(fit) {
-  blaming("model", "The fit has been damaged.", {
-    table <- parameter_table(fit)
-    length(free_directions(table, fit$constraints$ties, held_parameters(fit, table))$index)
-  })
+  table <- reading("fit", parameter_table(fit))
+  length(free_directions(table, fit$constraints$ties, held_parameters(fit, table))$index)
 }
 
 #' @rdname coef.hmmkit_model
@@ -66,7 +64,7 @@ describe_outcome <- function(fit) {
 
 print_fit_header <- function(fit) {
   loglik <- paste("Log-likelihood", format(fit$loglik, nsmall = 2))
-  cat(loglik, " on ", degrees_of_freedom(fit), " df; ", describe_outcome(fit), "\n", sep = "")
+  say(loglik, " on ", degrees_of_freedom(fit), " df; ", describe_outcome(fit))
 }
 
 holds_data <- function(...) {
@@ -86,10 +84,19 @@ fit_criteria <- function(fit) {
 
 check_fit <- function(fit, arg) {
   check_model(fit, arg)
-  if (!inherits(fit, "hmmkit_fit") || !is_number(fit[["loglik"]]) || !is.list(fit[["settings"]])) {
+  is_intact <- all(
+    inherits(fit, "hmmkit_fit"),
+    vapply(list(fit[["loglik"]], fit[["iterations"]], fit[["nobs"]] %||% 0), is_number, TRUE),
+    rlang::is_bool(fit[["converged"]]),
+    is.numeric(fit[["occupancy"]]) && !anyNA(fit$occupancy),
+    length(fit[["occupancy"]]) == length(fit$states),
+    is.data.frame(fit[["starts"]]),
+    is.list(fit[["settings"]])
+  )
+  if (!is_intact) {
     stop_argument(arg, "an intact fit from `hmm_fit()`", fit)
   }
-  fit
+  check_constraints(fit, arg)
 }
 
 own_data <- function(fit) {

@@ -33,6 +33,14 @@ warn_if_identical <- function(model) {
   }
 }
 
+review_fit <- function(fit, problem, outcome, control) {
+  warn_if_empty(fit)
+  warn_if_collapsed(fit, outcome$soundness, outcome$narrow_state)
+  if (!warn_if_separated(fit, problem, outcome$parameters) && !control$capped_by_user) {
+    warn_if_unfinished(fit)
+  }
+}
+
 warn_if_empty <- function(fit) {
   empty <- fit$states[fit$occupancy < 1e-8 * min(sum(fit$occupancy), 1)]
   if (length(empty) > 0) {

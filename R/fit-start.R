@@ -7,6 +7,9 @@ given_start <- function(settings, control) {
     return(NULL)
   }
   check_model(start, if (from_x) "x" else "start")
+  if (!is.null(start[["constraints"]])) {
+    check_constraints(start, if (from_x) "x" else "start")
+  }
   n <- length(start$states)
   clashes <- c(
     start = from_x && !is.null(settings[["start"]]),
@@ -40,7 +43,7 @@ with_zeros_freed <- function(start) {
 # A fit that is the start hands on its constraints. What it knew of its rows goes with its own
 # `data`, or with columns of the same names.
 with_inherited_settings <- function(settings, data) {
-  own <- settings$x$settings
+  own <- check_fit(settings$x, "x")$settings
   applies <- function(value) {
     is.null(data) || rlang::is_string(value) && (is.function(data) || value %in% colnames(data))
   }

@@ -1,10 +1,11 @@
-# What the workers of a cluster run. Each keeps its own sequences under the key of the fit.
+# What the workers of a cluster run. Each keeps its share under the key of the fit: its number as a
+# `worker`, the `spec` of its sequences, and the rows `skipped` before them.
 
 # Rows that a worker sends back, from which levels, designs and starts are learnt.
 sample_rows <- 24000
 
-worker_keep <- function(spec, key) {
-  the[[key]] <- spec
+worker_keep <- function(share, key) {
+  the[[key]] <- share
   NULL
 }
 
@@ -16,7 +17,8 @@ worker_forget <- function(key) {
 worker_load <- function(worker, key, load, count, extras) {
   data <- blaming("data", "The function that loads the data failed.", load(worker, count))
   obs <- as_observations(data, extras[["id"]])
-  the[[key]] <- with_row_extras(obs, extras[["known_states"]], extras[["weights"]])
+  obs <- with_row_extras(obs, extras[["known_states"]], extras[["weights"]])
+  worker_keep(list(worker = worker, skipped = 0, obs = obs), key)
   data <- in_sequence_order(whole(obs$data), obs)
   head <- seq_len(min(obs$rows, ceiling(sample_rows / count)))
   columns <- if (is.data.frame(data)) data[!names(data) %in% extras[["id"]]] else list(data)
@@ -34,19 +36,22 @@ telling_rows <- function(x) {
 }
 
 worker_build <- function(key, model, scalings, options) {
-  spec <- make_spec(model, the[[key]], options$threads, options$unknown)
-  the[[key]] <- with_scaled_designs(without_tables(spec), scalings)
+  spec <- make_spec(model, the[[key]]$obs, options$threads, options$unknown)
+  the[[key]]$spec <- with_scaled_designs(without_tables(spec), scalings)
   count_observed(spec)
 }
 
 worker_expect <- function(key, parameters, hard) {
-  spec <- the[[key]]
-  spec$parameters <- parameters
-  answer <- engine_expect(spec, hard)
-  # Only this worker knows where its own rows are.
-  if (identical(answer[["kind"]], "impossible") && !is.null(spec$obs)) {
-    checked(answer, spec)
-  } else {
-    answer
+  share <- the[[key]]
+  found <- if (!is.null(share$spec)) {
+    engine_expect(replace(share$spec, "parameters", list(parameters)), hard)
   }
+  if (identical(found[["kind"]], "impossible")) {
+    # Only this worker knows where the rows that it loaded are.
+    if (!is.null(share$obs)) {
+      checked(found, share$spec)
+    }
+    found$row <- found$row + share$skipped
+  }
+  list(worker = share$worker, found = found)
 }

@@ -36,7 +36,7 @@
 #' If a worker dies, the error has the last good model in its field `model`. After that or an
 #' interrupt, make a new cluster, since answers may still be on their way.
 #'
-#' An iteration costs about a millisecond more on a local cluster. From about 15 states, its
+#' An iteration costs a few milliseconds more on a local cluster. From about 15 states, its
 #' messages outgrow one write, and a socket then waits 40 ms or more unless both ends have
 #' `options(socketOptions = "no-delay")` when it opens. Set that here, and pass
 #' `rscript_args = c("-e", shQuote("options(socketOptions = 'no-delay')"))` to `makeCluster()`.
@@ -193,15 +193,9 @@ fit_observations <- function(settings, obs, workers = NULL, data = NULL) {
   order <- if (is.null(start) && is.null(obs$known)) state_order(fit, obs)
   fit <- reorder_fit(fit, order)
   if (control$max_iter > 0) {
-    warn_if_empty(fit)
-    warn_if_collapsed(
-      fit,
-      outcome$soundness,
-      match(outcome$narrow_state, order %||% seq_along(fit$states))
-    )
-    if (!warn_if_separated(fit, problem, outcome$parameters) && !control$capped_by_user) {
-      warn_if_unfinished(fit)
-    }
+    outcome$narrow_state <- match(outcome$narrow_state, order %||% seq_along(fit$states))
+    keep <- function(condition) assign("last_fit", fit, the)
+    withCallingHandlers(review_fit(fit, problem, outcome, control), interrupt = keep)
   }
   fit
 }
@@ -283,12 +277,17 @@ new_fit <- function(problem, outcome, settings, data) {
 #' Ctrl-C stops [hmm_fit()] within half a second. The best model that it had found is kept, and can
 #' be used as it is or as the start of another fit.
 #'
-#' @return The fit, with `converged = FALSE`, or `NULL` if no fit has been stopped after its first
-#'   evaluation of the likelihood.
+#' @return The fit, or `NULL` if none was stopped, or if the last was stopped before it had found
+#'   the likelihood of any model.
 #' @examples
 #' # After an interrupt, carry on with hmm_fit(hmm_last_fit()).
 #' hmm_last_fit()
 #' @export
 hmm_last_fit <- function() {
-  the$last_fit
+  fit <- the$last_fit
+  # A race that was stopped early had judged it on a sample.
+  if (!is.null(fit) && holds_data(fit)) {
+    fit$loglik <- hmm_loglik(fit, unknown = fit_control(fit$settings)$unknown)
+  }
+  fit
 }

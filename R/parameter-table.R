@@ -44,6 +44,9 @@ parameter_table <- function(model, blocks = model_blocks(model)) {
 
 # The rows that `selector` names: one parameter, a block such as "sd", or a term such as "x".
 select_parameters <- function(table, selector, arg) {
+  if (!is_readable(selector)) {
+    abort("argument", code(arg), " has text that cannot be read: ", quoted(selector), ".")
+  }
   with_term <- function(x) paste0(x, ":", table$term)
   for (names in list(table$name, table$by_number)) {
     if (selector %in% names || gsub(", ", ",", selector, fixed = TRUE) %in% names) {

@@ -59,7 +59,7 @@ predict.hmmkit_model <- function(
   result <- cbind(quantity$labels, estimate = quantity$at(object))
   if (!is.null(level) && holds_data(object)) {
     level <- check_level(level)
-    errors <- delta_errors(object, quantity$at, source)
+    errors <- delta_errors(check_fit(object, "object"), quantity$at, source)
     result[c("lower", "upper")] <- wald_interval(result$estimate, errors, quantity$link, level)
   }
   covariates <- lapply(obs$data, take, result$row)

@@ -51,8 +51,10 @@ naming_size <- function(n, expr) {
 
 #' @export
 print.hmmkit_selection <- function(x, ...) {
-  print(x$table, row.names = FALSE)
-  cat("\nBest by ", x$criterion, ": ", counted(length(x$best$states), "state"), "\n", sep = "")
+  reading("selection", {
+    print(x$table, row.names = FALSE)
+    say("\nBest by ", x$criterion, ": ", counted(length(x$best$states), "state"))
+  })
   invisible(x)
 }
 

@@ -127,37 +127,36 @@ format_coefficients <- function(x, digits) {
 
 #' @export
 print.hmmkit_summary <- function(x, digits = 4, ...) {
-  cat("Hidden Markov model with ", counted(nrow(x$states), "state"), "\n", sep = "")
-  cat(paste0("Response ", names(x$families), ": ", x$families, "\n"), sep = "")
-  cat("\nParameters:\n")
-  shown <- format_coefficients(x, check_count(digits, "digits", most = 15))
+  digits <- check_digits(digits)
+  reading("summary", {
+    say("Hidden Markov model with ", counted(nrow(x$states), "state"))
+    writeLines(paste0("Response ", names(x$families), ": ", x$families))
+    print_coefficients(x, digits)
+    at <- if (x$has_moving_chain) ", at the average covariates"
+    share <- if (!is.null(x$criteria)) "; share: of the rows"
+    say("\nStates (dwell: expected steps in a visit", at, share, "):")
+    print(utils::head(x$states, 30), digits = digits, row.names = FALSE)
+    if (!is.null(x$criteria)) {
+      print_criteria(x$criteria)
+      say("The fit ", x$outcome)
+    }
+  })
+  invisible(x)
+}
+
+print_coefficients <- function(x, digits) {
+  say("\nParameters:")
+  shown <- format_coefficients(x, digits)
   print(shown, quote = FALSE, right = TRUE)
   if (nrow(shown) < nrow(x$coefficients)) {
-    cat("(", big(nrow(x$coefficients) - nrow(shown)), " more in `$coefficients`)\n", sep = "")
+    say("(", big(nrow(x$coefficients) - nrow(shown)), " more in `$coefficients`)")
   }
   writeLines(strwrap(as.character(x$notes), exdent = 2))
-  cat(
-    "\nStates (dwell: expected steps in a visit",
-    if (x$has_moving_chain) ", at the average covariates",
-    if (!is.null(x$criteria)) "; share: of the rows",
-    "):\n",
-    sep = ""
-  )
-  print(utils::head(x$states, 30), digits = digits, row.names = FALSE)
-  if (!is.null(x$criteria)) {
-    two <- function(name) formatC(x$criteria[[name]], format = "f", digits = 2)
-    rows <- counted(x$criteria$nobs, "observation")
-    cat(
-      "\nLog-likelihood: ",
-      two("loglik"),
-      " on ",
-      x$criteria$df,
-      " df, from ",
-      rows,
-      "\n",
-      sep = ""
-    )
-    cat("AIC: ", two("AIC"), ", BIC: ", two("BIC"), "\nThe fit ", x$outcome, "\n", sep = "")
-  }
-  invisible(x)
+}
+
+print_criteria <- function(criteria) {
+  two <- function(name) formatC(criteria[[name]], format = "f", digits = 2)
+  rows <- counted(criteria$nobs, "observation")
+  say("\nLog-likelihood: ", two("loglik"), " on ", criteria$df, " df, from ", rows)
+  say("AIC: ", two("AIC"), ", BIC: ", two("BIC"))
 }

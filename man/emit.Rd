@@ -63,7 +63,8 @@ and become the object's fields. Names on a parameter name the states.
 \details{
 The t density is \code{dt((x - location) / scale, df) / scale}. The von Mises density, for angles in
 radians, is \eqn{\exp(\kappa \cos(x - \mu)) / (2 \pi I_0(\kappa))}. With a \code{zero_mass} of \code{z},
-an observation is zero with probability \code{z} and otherwise comes from the family.
+an observation is zero with probability \code{z} and otherwise comes from the family. A t with \code{df}
+of 1 or less has no mean, and fitted values and forecasts use its \code{location}.
 }
 \examples{
 emit_categorical(rbind(fair = c(heads = 0.5, tails = 0.5), bent = c(0.8, 0.2)))

@@ -23,8 +23,8 @@ emit_log_density(...)
 
 \item{log_density}{\verb{function(y, par)}, which returns the log-density of each observation.}
 
-\item{fit}{\verb{function(y, weights, par)}, which returns a named list of the parameters that maximise
-the weighted log-likelihood. Without it, a fit leaves the parameters as they are.}
+\item{fit}{\verb{function(y, weights, par)}, which returns a named list of the parameters that
+maximise the weighted log-likelihood. Without it, a fit leaves the parameters as they are.}
 
 \item{draw}{\verb{function(n, par)}, which returns \code{n} random values. It is needed for simulation and
 for forecast intervals.}
@@ -56,7 +56,7 @@ exponential <- emit_custom(
   fit = function(y, weights, par) list(rate = sum(weights) / sum(weights * y)),
   draw = function(n, par) rexp(n, par$rate)
 )
-hmm_fit(abs(diff(as.vector(Nile))), n_states = 2, family = exponential, n_starts = 4)
+hmm_fit(lynx, n_states = 2, family = exponential, n_starts = 2)
 
 logs <- cbind(dnorm(Nile, 1100, 125, log = TRUE), dnorm(Nile, 850, 125, log = TRUE))
 hmm_segments(hmm_model(rbind(c(0.99, 0.01), c(0.01, 0.99)), emit_log_density()), logs)

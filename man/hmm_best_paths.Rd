@@ -48,9 +48,9 @@ and of any lengths. A fit's own id column is used if \code{data} has it.}
 \item{n}{The number of draws.}
 }
 \value{
-\code{hmm_best_paths()}: a list of \code{paths}, an integer matrix with a row for each row of \code{data}
-and a column for each path, and their \code{log_prob} jointly with the data, best first. With \code{id},
-a path runs through all the sequences; a list of sequences gives a list of such results.
+\code{hmm_best_paths()}: a list of \code{paths}, an integer matrix with a row for each row of
+\code{data} and a column for each path, and their \code{log_prob} jointly with the data, best first. With
+\code{id}, a path runs through all the sequences; a list of sequences gives a list of such results.
 
 \code{hmm_sample_paths()}: such a matrix, or a list of them.
 }

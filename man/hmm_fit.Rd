@@ -33,7 +33,7 @@ hmm_fit(
 \arguments{
 \item{x}{What to fit: data (as in \code{\link[=hmm_loglik]{hmm_loglik()}}), a formula or a list of formulas, or a model to
 start from. Zeros among a start's probabilities are structural: they stay zero and are not
-counted as parameters.}
+counted as parameters. Zeros that an earlier fit estimated are free to move.}
 
 \item{data}{The data for a formula or a model.}
 
@@ -94,15 +94,15 @@ to 200 on small data.}
 \item{cluster}{A cluster of the parallel package, with hmmkit installed on its workers.}
 }
 \value{
-A model of class \code{hmmkit_fit}, with the further fields \code{loglik}; \code{trace}, its value at the
-start and after each iteration; \code{iterations}; \code{converged}; and \code{starts}, a data frame with each
-start's outcome and the rows that it was judged on. Regression coefficients are in
+A model of class \code{hmmkit_fit}, with the further fields \code{loglik}; \code{trace}, its value at
+the start and after each iteration; \code{iterations}; \code{converged}; and \code{starts}, a data frame with
+each start's outcome and the rows that it was judged on. Regression coefficients are in
 \code{emission$coefficients} and \code{covariates}, in the data's units.
 }
 \description{
-Finds the maximum likelihood model. Unless it is given a start, it tries many, drawn from the data
-and at random, and drops the weaker ones early. A start whose variance collapses on a few values
-never beats a sound one. \code{\link[=set.seed]{set.seed()}} fixes the result.
+Finds the maximum likelihood model. Unless it is given a start, it tries many, drawn from the
+data and at random, and drops the weaker ones early. A start whose variance collapses on a few
+values never beats a sound one. \code{\link[=set.seed]{set.seed()}} fixes the result.
 }
 \section{Formulas}{
 
@@ -122,7 +122,8 @@ first row of each sequence. A covariate may be missing only where it is not used
 States found from automatic starts are sorted by the mean of the first response, taken over the
 data's covariates. For symbols that is the mean position among them, for a multivariate response
 the mean of its first variable, for angles the mean cosine, and for a custom family its first
-parameter. They are left alone where \code{fixed}, \code{tied}, \code{initial} or \code{known_states} tell them apart.
+parameter. They are left alone where \code{fixed}, \code{tied}, \code{initial} or \code{known_states} tell them
+apart.
 }
 
 \section{Collapse}{
@@ -139,7 +140,13 @@ With \code{cluster}, the sequences are shared among the workers once, and only p
 statistics travel in each iteration. \code{data} may instead be \verb{function(worker, n_workers)}, which
 each worker calls to load its own sequences; \code{id}, \code{weights} and \code{known_states} must then be
 column names, and the fit holds no data. Automatic starts are raced on a sample on this machine.
-If a worker dies, the error has the last good model in its field \code{model}.
+If a worker dies, the error has the last good model in its field \code{model}. After that or an
+interrupt, make a new cluster, since answers may still be on their way.
+
+An iteration costs a few milliseconds more on a local cluster. From about 15 states, its
+messages outgrow one write, and a socket then waits 40 ms or more unless both ends have
+\code{options(socketOptions = "no-delay")} when it opens. Set that here, and pass
+\code{rscript_args = c("-e", shQuote("options(socketOptions = 'no-delay')"))} to \code{makeCluster()}.
 }
 
 \examples{

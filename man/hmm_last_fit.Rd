@@ -7,8 +7,8 @@
 hmm_last_fit()
 }
 \value{
-The fit, with \code{converged = FALSE}, or \code{NULL} if no fit has been stopped after its first
-evaluation of the likelihood.
+The fit, or \code{NULL} if none was stopped, or if the last was stopped before it had found
+the likelihood of any model.
 }
 \description{
 Ctrl-C stops \code{\link[=hmm_fit]{hmm_fit()}} within half a second. The best model that it had found is kept, and can

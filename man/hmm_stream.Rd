@@ -19,9 +19,11 @@ report surer.}
 
 \item{object}{A stream.}
 
-\item{new_data}{The next observations, with any covariates.}
+\item{new_data}{The next observations, with any covariates. For a model of several variables, a
+vector is one row.}
 
-\item{id}{To follow several sequences in one stream: a column name or a vector, in every update.}
+\item{id}{To follow several sequences in one stream: a column name or a vector, in every update.
+A fit's own id column is used if \code{new_data} has it.}
 
 \item{unknown}{What a symbol that the model does not know is: an \code{"error"}, or \code{"missing"}.}
 

@@ -7,7 +7,8 @@
 \method{predict}{hmmkit_model}(
   object,
   newdata = NULL,
-  type = c("response", "state", "posterior", "transition", "stationary", "mean"),
+  type = c("response", "state", "posterior", "transition", "stationary", "initial",
+    "mean"),
   id = NULL,
   ...,
   level = 0.95,
@@ -18,7 +19,7 @@
 \arguments{
 \item{object}{A model or a fit.}
 
-\item{newdata}{Data, as in \code{\link[=hmm_loglik]{hmm_loglik()}}. For the last three types it needs only the covariates,
+\item{newdata}{Data, as in \code{\link[=hmm_loglik]{hmm_loglik()}}. For those others it needs only the covariates,
 and for a fit defaults to its own.}
 
 \item{type}{One of
@@ -28,6 +29,7 @@ and for a fit defaults to its own.}
 \item \code{"posterior"}: the smoothed state probabilities;
 \item \code{"transition"}: the probability of each move into a row with these covariates;
 \item \code{"stationary"}: the long-run state probabilities, were the covariates to stay as they are;
+\item \code{"initial"}: the state probabilities of a first row with these covariates;
 \item \code{"mean"}: each state's mean response, or symbol probabilities. Lags are at the response's
 average, and a binomial whose trials vary has one trial.
 }}
@@ -49,9 +51,10 @@ covariates, the \code{row} of \code{newdata}, what is predicted (\code{from} and
 \code{response}), its \code{estimate}, and for a fit \code{lower} and \code{upper}.
 }
 \description{
-The first three types describe the rows of \code{newdata} as a sequence, given its responses. The other
-three describe the model at each row's covariates, and for a fit come with intervals from the
-delta method, on the log or logit scale where that keeps them in range.
+The first three types describe the rows of \code{newdata} as a sequence, given its responses. The
+others describe the model at each row's covariates, and for a fit come with intervals from the
+delta method, on the log or logit scale where that keeps them in range. What rests on an estimate
+at the boundary, or on one that the data do not determine, has \code{NA} for its interval.
 }
 \examples{
 roads <- as.data.frame(Seatbelts)

@@ -21,8 +21,8 @@
 \item{object}{A model or a fit.}
 
 \item{type}{\code{"forecast"} conditions on the earlier rows, which makes the residuals independent.
-\code{"conditional"} conditions on all other rows, which shows outliers best. With an autoregression,
-later rows enter through the state probabilities alone.}
+\code{"conditional"} conditions on all other rows, which shows outliers best. With an
+autoregression, later rows enter through the state probabilities alone.}
 
 \item{data}{A vector, factor, \code{ts}, matrix (whose columns are variables) or data frame, or a list
 of these with one element for each sequence. \code{NA} and the empty string are missing
@@ -44,11 +44,11 @@ A value for each row of \code{data}: a vector, or a matrix with a column for eac
 list of sequences gives a list. The residual of a missing observation is \code{NA}.
 }
 \description{
-A normal pseudo-residual is \eqn{\Phi^{-1}(F_t(y_t))}, where \eqn{F_t} is the model's distribution
-function for row t. Under the true model they are standard normal. For counts, symbols and exact
-zeros the probability is drawn evenly from the jump in \eqn{F_t}, so use \code{\link[=set.seed]{set.seed()}}. A
-multivariate response has one for each variable, from its marginal law, and angles are counted
-from \eqn{-\pi}.
+A normal pseudo-residual is \eqn{\Phi^{-1}(F_t(y_t))}, where \eqn{F_t} is the model's
+distribution function for row t. Under the true model they are standard normal. For counts,
+symbols and exact zeros the probability is drawn evenly from the jump in \eqn{F_t}, so use
+\code{\link[=set.seed]{set.seed()}}. A multivariate response has one for each variable, from its marginal law, and
+angles are counted from \eqn{-\pi}.
 }
 \details{
 A fitted value is the mean of the states' laws, weighted by the smoothed state probabilities. For

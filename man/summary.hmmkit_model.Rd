@@ -18,9 +18,11 @@ parameter. By default it does if that is quick.}
 }
 \value{
 A list of class \code{hmmkit_summary}. \code{coefficients} is a matrix of the estimates, with any
-standard errors and intervals. \code{states} has each state's expected \code{dwell} time in steps,
-\eqn{1 / (1 - a_{ii})}, at the average of any covariates, and for a fit its \code{share} of the rows.
-\code{criteria} has a fit's log-likelihood, AIC and BIC.
+standard errors, intervals and tests of regression coefficients, and is printed in the \code{order}
+of the states. \code{states} has each state's expected \code{dwell} time in steps,
+\eqn{1 / (1 - a_{ii})}, at the average of any covariates, its \code{mean} where no parameter is
+that, and for a fit its \code{share} of the rows. \code{criteria} has a fit's log-likelihood, AIC and
+BIC.
 }
 \description{
 Summarise a model or a fit

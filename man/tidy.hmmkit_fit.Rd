@@ -19,7 +19,7 @@
 
 \item{...}{Unused.}
 
-\item{data}{The data that the fit was made on, or other data; \code{newdata} means the same.}
+\item{data}{The data that the fit was made on, perhaps with further columns.}
 
 \item{newdata, id}{Other data and their sequences, as in \code{\link[=hmm_loglik]{hmm_loglik()}}.}
 }

@@ -96,3 +96,14 @@ test_that("a worker that dies gives an error with the last good model", {
   expect_equal(coef(error$model), coef(expected), tolerance = 1e-10)
   expect_fit_error(seeded_fit(y ~ 1, data, n_states = 2, cluster = doomed[2]), "new cluster")
 })
+
+test_that("a worker may have no sequences, and an impossible row is found on any worker", {
+  y <- data$y[1:200]
+  expect_equal(
+    coef(hmm_fit(normal_start(), y, cluster = cluster)),
+    coef(hmm_fit(normal_start(), y))
+  )
+  never_b <- hmm_model(two_state_moves, emit_categorical(cbind(a = c(1, 1), b = 0)))
+  pieces <- list(c("a", "a", "a"), c("a", "b", "a"))
+  expect_fit_error(hmm_fit(never_b, pieces, cluster = cluster), "position 2 of sequence 2")
+})
