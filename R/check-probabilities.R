@@ -7,21 +7,26 @@ is_sparse <- function(x) {
   isS4(x) && methods::is(x, "sparseMatrix")
 }
 
+# A vector is one row.
+as_matrix <- function(x) {
+  if (is.data.frame(x) || isS4(x) && methods::is(x, "Matrix")) {
+    as.matrix(x)
+  } else if (is.numeric(x) && length(dim(x)) < 2) {
+    t(c(x))
+  } else {
+    x
+  }
+}
+
 as_numeric_matrix <- function(x, arg) {
   if (missing(x)) {
     stop_missing(arg)
   }
-  given <- x
-  if (is.data.frame(x) || isS4(x) && methods::is(x, "Matrix")) {
-    x <- as.matrix(x)
+  values <- as_matrix(x)
+  if (!is.numeric(values) || !is.matrix(values) || length(values) == 0) {
+    stop_argument(arg, "a numeric matrix", x)
   }
-  if (is.numeric(x) && length(dim(x)) < 2) {
-    x <- t(c(x))
-  }
-  if (!is.numeric(x) || !is.matrix(x) || length(x) == 0) {
-    stop_argument(arg, "a numeric matrix", given)
-  }
-  if (is.object(x) || is.integer(x)) matrix(as.double(x), nrow(x), dimnames = dimnames(x)) else x
+  if (is.object(values) || is.integer(values)) array_or_vector(values) else values
 }
 
 # `wanted` describes the values for which `is_good` is TRUE, and `cell()` locates an entry.

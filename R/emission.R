@@ -1,14 +1,13 @@
 # What all emission objects have in common.
 
 # The fields whose first dimension is the state.
-state_fields <- function(emission) {
-  fields <- names(emission)
-  options <- c("family", "covariance", if (emission$family == "binomial") "size")
-  if (emission$family != "custom") fields[!fields %in% options]
-}
-
 state_arrays <- function(emission) {
-  emission[["parameters"]] %||% unclass(emission)[state_fields(emission)]
+  fields <- unclass(emission)
+  if (fields$family == "custom") {
+    return(fields[["parameters"]])
+  }
+  fields[c("family", "covariance", if (fields$family == "binomial") "size")] <- NULL
+  fields
 }
 
 map_state_arrays <- function(emission, f) {

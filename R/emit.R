@@ -6,7 +6,8 @@
 #'
 #' The t density is `dt((x - location) / scale, df) / scale`. The von Mises density, for angles in
 #' radians, is \eqn{\exp(\kappa \cos(x - \mu)) / (2 \pi I_0(\kappa))}. With a `zero_mass` of `z`,
-#' an observation is zero with probability `z` and otherwise comes from the family.
+#' an observation is zero with probability `z` and otherwise comes from the family. A t with `df`
+#' of 1 or less has no mean, and fitted values and forecasts use its `location`.
 #'
 #' @param prob For `emit_categorical()`, a matrix of states by symbols whose rows sum to 1. Its
 #'   column names are the symbols. Otherwise, the chance of success.

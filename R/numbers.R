@@ -1,5 +1,8 @@
 # Reads a response as numbers, and checks that they lie in its family's support.
 
+# Beyond this, a square overflows.
+largest_number <- 1e150
+
 is_text <- function(x) {
   is.character(x) || is.factor(x)
 }
@@ -81,7 +84,7 @@ support_rules <- function(support, has_zero_mass) {
     ))
   }
   c(
-    list(rule(function(x) abs(x) > 1e150, "finite numbers, of a size below 1e150")),
+    list(rule(function(x) abs(x) > largest_number, "finite numbers, of a size below 1e150")),
     switch(
       support,
       count = list(rule(
@@ -107,6 +110,9 @@ check_support <- function(x, summary, support, has_zero_mass, label, obs) {
   extremes <- c(min(summary["min", ]), max(summary["max", ]))
   if (support == "count" && !all(summary["whole", ] == 1)) {
     extremes <- 0.5
+  }
+  if (support == "real" && all(abs(extremes) <= largest_number)) {
+    return(invisible())
   }
   for (rule in support_rules(support, has_zero_mass)) {
     if (any(rule$is_bad(extremes))) {

@@ -21,19 +21,26 @@ as_observations <- function(data, id = NULL, arg = "data") {
   obs
 }
 
+holds_values <- function(x) {
+  typeof(x) %in% c("logical", "integer", "double", "character")
+}
+
+is_container <- function(x) {
+  holds_values(x) && length(dim(x)) <= 2 || is.data.frame(x)
+}
+
 check_container <- function(data, arg) {
-  usable <- typeof(data) %in% c("logical", "integer", "double", "character") || is.data.frame(data)
   if (is.null(data)) {
     abort("data", code(arg), " is NULL: it has no observations.")
   }
-  if (!usable || length(dim(data)) > 2) {
+  if (!is_container(data)) {
     abort(
       "data",
       sprintf("`%s` must be a vector, factor, matrix or data frame, or a list of them, ", arg),
       sprintf("not %s.", describe(data))
     )
   }
-  if (length(dim(data)) == 2 && ncol(data) == 0 && nrow(data) > 0) {
+  if (identical(ncol(data), 0L) && nrow(data) > 0) {
     abort("data", code(arg), " is empty: it has no columns.")
   }
   if (length(dim(data)) == 1) {
@@ -54,66 +61,9 @@ list_observations <- function(data, id, arg) {
   pieces <- lapply(seq_along(data), function(k) {
     check_container(data[[k]], paste0(arg, "[[", k, "]]"))
   })
-  c(obs, list(data = bind_pieces(pieces, arg), lengths = vapply(pieces, NROW, 1L)))
-}
-
-# Joins vectors by their labels, since the integer codes of factors mean nothing across them.
-bind_vectors <- function(pieces, arg = "data") {
-  blank <- vapply(pieces, function(x) !is.factor(x) && all(is.na(x)), TRUE)
-  pieces[blank] <- lapply(lengths(pieces[blank]), rep, x = NA)
-  informative <- pieces[!blank]
-  if (length(informative) > 0 && all(vapply(informative, is.factor, TRUE))) {
-    levels <- unique(unlist(lapply(informative, levels)))
-    return(factor(unlist(lapply(pieces, as.character)), levels))
-  }
-  if (any(vapply(informative, is_text, TRUE))) {
-    return(unlist(lapply(pieces, as.character)))
-  }
-  is_plain <- vapply(informative, function(x) is.numeric(x) || is.logical(x), TRUE)
-  if (all(is_plain)) {
-    return(unlist(lapply(pieces, function(x) if (is.object(x)) as.double(x) else x), FALSE, FALSE))
-  }
-  if (length(unique(lapply(informative, class))) > 1) {
-    abort("data", "The sequences in ", code(arg), " hold values of different classes.")
-  }
-  # Dates and durations keep their class only if the first piece has it.
-  pieces[blank] <- lapply(lengths(pieces[blank]), function(n) informative[[1]][rep(NA_integer_, n)])
-  do.call(c, unname(pieces))
-}
-
-bind_pieces <- function(pieces, arg) {
+  rows <- vapply(pieces, NROW, 1L)
   # An empty sequence need not have the others' columns.
-  pieces <- pieces[vapply(pieces, NROW, 1L) > 0]
-  if (length(pieces) == 0) {
-    return(logical())
-  }
-  widths <- vapply(pieces, NCOL, 1L)
-  headers <- lapply(pieces, colnames)
-  if (all(widths == 1) && !all(lengths(headers) == 1)) {
-    return(bind_vectors(lapply(pieces, function(x) if (is.null(dim(x))) x else x[, 1]), arg))
-  }
-  alike <- widths == widths[1] & vapply(headers, setequal, TRUE, headers[[1]])
-  if (!all(alike)) {
-    columns <- function(k) listed(code(headers[[k]] %||% seq_len(widths[k])))
-    abort(
-      "data",
-      sprintf("The sequences in `%s` must have the same columns.", arg),
-      hint = sprintf("One has %s, and another has %s.", columns(1), columns(which(!alike)[1]))
-    )
-  }
-  column <- function(name) {
-    parts <- lapply(pieces, column_of, name)
-    if (is.matrix(parts[[1]])) do.call(rbind, parts) else bind_vectors(parts, arg)
-  }
-  if (is.null(headers[[1]])) {
-    return(do.call(rbind, pieces))
-  }
-  # Names that are blank or repeated cannot pick out a column.
-  by_position <- all(vapply(headers, identical, TRUE, headers[[1]]))
-  columns <- blaming("data", sprintf("The sequences in `%s` could not be joined.", arg), {
-    lapply(if (by_position) seq_len(widths[1]) else headers[[1]], column)
-  })
-  as_frame(stats::setNames(columns, headers[[1]]))
+  c(obs, list(data = if (any(rows > 0)) bind_pieces(pieces[rows > 0], arg), lengths = rows))
 }
 
 # Unlike data.frame(), this keeps names and matrix columns as they are.
@@ -128,7 +78,7 @@ named_columns <- function(x, names) {
 }
 
 column_of <- function(data, name) {
-  if (is.data.frame(data)) data[[name]] else data[, name]
+  if (is.data.frame(data)) .subset2(data, name) else data[, name]
 }
 
 # `x` names a column of `data`, or has a value for each row.
@@ -141,9 +91,9 @@ per_row <- function(x, data, rows, arg) {
         hint = suggestion(x, as.character(colnames(data)))
       )
     }
-    x <- column_of(data, x)
+    x <- column_of(data, c(x))
   }
-  if (!typeof(x) %in% c("logical", "integer", "double", "character") || length(x) != rows) {
+  if (!holds_values(x) || length(x) != rows) {
     stop_argument(arg, paste("a column name, or a vector of", counted(rows, "value")), x)
   }
   x

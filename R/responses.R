@@ -68,7 +68,7 @@ evaluate_response <- function(response, data) {
 
 # A list in a data frame would otherwise be read as sequences.
 check_column <- function(x, name) {
-  if (!is.atomic(x) && !is.data.frame(x) || is.complex(x) || is.raw(x)) {
+  if (!is_container(x)) {
     abort("data", "The column ", code(name), " must hold numbers or labels, not ", describe(x), ".")
   }
   x

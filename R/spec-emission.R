@@ -137,8 +137,8 @@ log_density_spec <- function(x, emission, label, obs, options) {
   n <- length(options$states)
   x <- check_width(as_numbers(x, label, obs), n, options$states, label, "state")
   summary <- summarize(x, options$threads)
-  if (any(summary["max", ] > 1e150)) {
-    stop_support(x, function(x) x > 1e150, label, obs, "log-densities, none of them Inf")
+  if (any(summary["max", ] > largest_number)) {
+    stop_support(x, function(x) x > largest_number, label, obs, "log-densities, none of them Inf")
   }
   if (any(summary["missing", ] > 0) && n > 1) {
     is_bad <- function(x) is.na(x) & rowSums(is.na(x)) < n

@@ -10,7 +10,7 @@ check_labels <- function(labels, what) {
 
 # `rbind(a, c(1, 2))` names some rows by accident; only a full set of names counts.
 full_names <- function(labels) {
-  if (!any(labels == "", na.rm = TRUE)) labels
+  if (all(nzchar(labels))) labels
 }
 
 # The order that puts `labels` in the order of `states`.

@@ -4,7 +4,7 @@
 # the log-likelihood `settled` before that window, and the `logs` of the state at its first row.
 
 is_track <- function(track, n_states) {
-  is_finite <- function(x, size) is.numeric(x) && length(x) == size && all(is.finite(x))
+  is_finite <- function(x, size) are_finite(x) && length(x) == size
   is.list(track) &&
     all(vapply(track[c("n", "settled", "context", "loglik", "time")], is_finite, TRUE, 1)) &&
     all(vapply(track[c("probs", "filtered")], is_finite, TRUE, n_states)) &&

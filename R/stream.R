@@ -150,6 +150,7 @@ stream_keys <- function(stream, obs) {
 print.hmmkit_stream <- function(x, digits = 4, ...) {
   digits <- check_digits(digits)
   reading("stream", {
+    check_format(x, "x")
     say("Stream of ", counted(x$n, "observation"), ", with log-likelihood ", format(x$loglik))
     say(
       "State probabilities",

@@ -61,7 +61,8 @@ match_symbols <- function(labels, symbols, count) {
   if (!is.null(codes) && !anyNA(codes)) {
     return(codes)
   }
-  numbers <- parse_numbers(symbols)
+  # Looking for a digit is much quicker than the warning that parsing a letter raises.
+  numbers <- if (grepl("[0-9I]", symbols[1], useBytes = TRUE)) parse_numbers(symbols) else NA
   if (anyNA(numbers)) {
     return(codes %||% match(labels, seq_len(count)))
   }

@@ -56,7 +56,7 @@ exponential <- emit_custom(
   fit = function(y, weights, par) list(rate = sum(weights) / sum(weights * y)),
   draw = function(n, par) rexp(n, par$rate)
 )
-hmm_fit(lynx, n_states = 2, family = exponential, n_starts = 2)
+hmm_fit(sunspot.year + 1, n_states = 2, family = exponential, n_starts = 2)
 
 logs <- cbind(dnorm(Nile, 1100, 125, log = TRUE), dnorm(Nile, 850, 125, log = TRUE))
 hmm_segments(hmm_model(rbind(c(0.99, 0.01), c(0.01, 0.99)), emit_log_density()), logs)
