@@ -86,7 +86,7 @@ fn engine_carry(spec: Robj) -> Robj {
 #[extendr]
 fn engine_stationary(spec: Robj) -> Robj {
     with_model(&spec, |_, hmm, control| {
-        vector_of(stationary::of(&hmm.transition, &|| control.check())?.into_iter())
+        vector_of(stationary::of(&hmm.transition, control)?.into_iter())
     })
 }
 

@@ -47,7 +47,7 @@ fn engine_simulate(spec: Robj, seed: f64) -> Robj {
     })
 }
 
-// `what` is "mean", "quantile" (of the probabilities `detail`) or "residual" (with the seed `detail`).
+// `what` is "mean", "cdf", "quantile" or "residual". `detail` has the points, probabilities or seed.
 #[extendr]
 fn engine_mixture(
     spec: Robj,
@@ -66,6 +66,7 @@ fn engine_mixture(
         let mut result = Blank::matrix(places.len(), columns)?;
         match what {
             "mean" => mixed.means(result.view(), control)?,
+            "cdf" => mixed.cdf(detail.reals()?, result.view(), control)?,
             "quantile" => mixed.quantiles(detail.reals()?, result.view(), control)?,
             _ => mixed.residuals(detail.number()? as u64, result.view(), control)?,
         }

@@ -148,7 +148,8 @@ pub fn with_model(
     let spec = Value::of(spec);
     run(spec.field("threads"), |control| {
         let structure = structure(spec)?;
-        work(&structure, &structure.bind(spec.field("parameters").reals()?, control.isa)?, control)
+        structure.require_memory(4)?;
+        work(&structure, &structure.bind(spec.field("parameters").reals()?, control)?, control)
     })
 }
 

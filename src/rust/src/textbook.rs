@@ -127,7 +127,7 @@ fn tables(
         emissions: vec![Box::new(Categorical { n_states: n, codes })],
     };
     let parameters = [pi.reals().ok()?, a.reals().ok()?, b.reals().ok()?].concat();
-    let hmm = structure.bind(&parameters, control.isa).ok()?;
+    let hmm = structure.bind(&parameters, control).ok()?;
     let build = || {
         let states = named.map_or_else(
             || (1..=n).map(|i| i.to_string()).collect_robj(),

@@ -96,7 +96,7 @@ impl Control<'_> {
     }
 
     /// How many threads `items` pieces, of `work` multiply-adds in all, are worth.
-    pub fn threads_for(self, items: usize, work: f64) -> usize {
+    fn threads_for(self, items: usize, work: f64) -> usize {
         let useful = items.min((work / WORK_PER_THREAD) as usize);
         if useful < 2 { 1 } else { useful.min(self.threads.unwrap_or_else(available_threads)) }
     }
@@ -110,18 +110,25 @@ impl Control<'_> {
         task: impl Fn(&mut State, usize) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let results: Vec<Mutex<Option<T>>> = (0..items).map(|_| Mutex::new(None)).collect();
-        let next = AtomicUsize::new(0);
+        let (next, threads) = (AtomicUsize::new(0), self.threads_for(items, work));
+        // Items that run together are far apart, so that threads do not fault in the same pages.
+        let share = items.div_ceil(threads);
+        let turns = share * threads;
         let drain = || -> Result<()> {
             let mut state = state()?;
-            while let Some(item) = Some(next.fetch_add(1, Relaxed)).filter(|&item| item < items) {
+            let turns = std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
+                .take_while(|&turn| turn < turns);
+            for item in turns
+                .map(|turn| turn % threads * share + turn / threads)
+                .filter(|&item| item < items)
+            {
                 self.check()?;
                 let result = task(&mut state, item)?;
                 *results[item].lock().expect("each item has one writer") = Some(result);
             }
             Ok(())
         };
-        let drain_or_halt = || drain().inspect_err(|_| next.store(items, Relaxed));
-        self.on_threads(self.threads_for(items, work), &drain_or_halt)?;
+        self.on_threads(threads, &|| drain().inspect_err(|_| next.store(turns, Relaxed)))?;
         Ok(results.into_iter().filter_map(|result| result.into_inner().ok().flatten()).collect())
     }
 

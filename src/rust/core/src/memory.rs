@@ -12,6 +12,16 @@ pub fn reserved<T>(len: usize) -> Result<Vec<T>> {
     Ok(values)
 }
 
+/// Fails unless `bytes` could be allocated now.
+pub fn require_room(bytes: usize) -> Result<()> {
+    const TRIVIAL: usize = 32 << 20;
+    if bytes < TRIVIAL {
+        Ok(())
+    } else {
+        reserved::<u8>(bytes).map(|room| drop(std::hint::black_box(room)))
+    }
+}
+
 pub fn filled<T: Clone>(len: usize, value: T) -> Result<Vec<T>> {
     let mut values = reserved(len)?;
     values.resize(len, value);
@@ -33,4 +43,21 @@ pub fn prefer_huge_pages<T>(buffer: &mut [T]) {
     }
     #[cfg(not(target_os = "linux"))]
     let _ = buffer;
+}
+
+/// Asks for the memory of as many values again as `run` holds, `runs` such lengths along from it.
+/// Eight lanes of short runs are more streams than the processor follows by itself.
+#[inline(always)]
+pub fn prefetch<T>(run: &[T], runs: isize) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        let start = run.as_ptr().cast::<i8>().wrapping_offset(runs * size_of_val(run) as isize);
+        for line in (0..size_of_val(run)).step_by(64) {
+            // SAFETY: a prefetch reads nothing, and may name any address.
+            unsafe { _mm_prefetch::<_MM_HINT_T1>(start.wrapping_add(line)) };
+        }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (run, runs);
 }

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use crate::chain::{Initial, InitialLaw, Transition, TransitionLaw};
+use crate::control::Control;
 use crate::data::Span;
 use crate::emission::{Density, Emission};
 use crate::error::{Result, require};
 use crate::parameters::Link;
-use crate::simd::Isa;
 
 /// Everything but the parameter values: the laws, and the data that they describe.
 ///
@@ -63,8 +63,17 @@ impl Structure<'_> {
         links
     }
 
+    /// Fails unless there is room for what every algorithm keeps by sequence, and for `copies` of the
+    /// parameters. Those are many allocations, any of which would otherwise abort the process.
+    pub fn require_memory(&self, copies: usize) -> Result<()> {
+        const BYTES_PER_SEQUENCE: usize = 200;
+        let parameters = self.parameter_ranges().last().map_or(0, |last| last.end);
+        let bytes = (parameters * size_of::<f64>()).saturating_mul(copies);
+        crate::memory::require_room(bytes.saturating_add(self.sequences.len() * BYTES_PER_SEQUENCE))
+    }
+
     /// Fails on parameters that are out of range.
-    pub fn bind<'b>(&'b self, parameters: &'b [f64], isa: Isa) -> Result<Hmm<'b>> {
+    pub fn bind<'b>(&'b self, parameters: &'b [f64], control: Control) -> Result<Hmm<'b>> {
         let ranges = self.parameter_ranges();
         require(ranges.last().is_some_and(|last| last.end == parameters.len()), "parameter count")?;
         let part = |index: usize| &parameters[ranges[index].clone()];
@@ -74,9 +83,11 @@ impl Structure<'_> {
             n_states: self.n_states,
             sequences: &self.sequences,
             weights: self.weights,
-            initial: self.initial.bind(part(INITIAL), &transition)?,
+            initial: self.initial.bind(part(INITIAL), &transition, control)?,
             transition,
-            densities: densities.map(|(e, k)| e.bind(part(k), isa)).collect::<Result<_>>()?,
+            densities: densities
+                .map(|(e, k)| e.bind(part(k), control.isa))
+                .collect::<Result<_>>()?,
         })
     }
 }

@@ -31,6 +31,13 @@ impl Edges {
         Self { starts: (0..=n_states).map(start).collect(), moves }
     }
 
+    /// Each state's moves in turn.
+    #[inline(always)]
+    pub fn lists(&self) -> impl Iterator<Item = &[Move]> {
+        let moves = &self.moves[..];
+        self.starts.windows(2).map(move |ends| &moves[ends[0]..ends[1]])
+    }
+
     #[inline(always)]
     pub fn of(&self, state: usize) -> &[Move] {
         &self.moves[self.starts[state]..self.starts[state + 1]]

@@ -1,6 +1,7 @@
 //! The law of each sequence's first state.
 
 use super::{Logit, Transition, stationary};
+use crate::control::Control;
 use crate::data::{Span, Window};
 use crate::error::{Result, require};
 use crate::parameters::{Link, Surrogate, is_stochastic_matrix};
@@ -33,11 +34,16 @@ impl InitialLaw<'_> {
         }
     }
 
-    pub fn bind<'b>(&'b self, values: &'b [f64], transition: &Transition) -> Result<Initial<'b>> {
+    pub fn bind<'b>(
+        &'b self,
+        values: &'b [f64],
+        transition: &Transition,
+        control: Control,
+    ) -> Result<Initial<'b>> {
         let logs_of = |probabilities: &[f64]| probabilities.iter().map(|p| p.ln()).collect();
         let (valid, logs) = match self {
             Self::Given => (is_stochastic_matrix(1, values), logs_of(values)),
-            Self::Stationary => (true, logs_of(&stationary::of(transition, &|| Ok(()))?)),
+            Self::Stationary => (true, logs_of(&stationary::of(transition, control)?)),
             Self::Logit(_) => (values.iter().all(|value| value.is_finite()), Vec::new()),
             Self::Carried(logs) => {
                 let valid = logs.len() == transition.n_states && logs.iter().all(|&l| l <= 1e-9);

@@ -85,19 +85,20 @@ impl<'a> Column<'a> {
     pub fn read(&self, window: &Window, cells: &mut [Lanes]) {
         let cells = &mut cells[..window.len];
         vectorized!(window.isa, s => match self {
-            Self::Real(values) => {
-                let runs = std::array::from_fn(|lane| values.at(window.span(lane)));
-                transpose::read_runs(s, runs, cells);
-            }
-            Self::Integer(values) => {
-                for lane in 0..LANES {
-                    for (cell, &value) in cells.iter_mut().zip(values.at(window.span(lane))) {
-                        cell.0[lane] = widen(value);
-                    }
-                }
-            }
-            Self::Text(_) => cells.fill(Lanes::splat(f64::NAN)),
-        });
+                   Self::Real(values) => {
+                       let runs = std::array::from_fn(|lane| values.at(window.span(lane)));
+                       for run in runs { crate::memory::prefetch(run, 1); }
+        transpose::read_runs(s, runs, cells);
+                   }
+                   Self::Integer(values) => {
+                       for lane in 0..LANES {
+                           for (cell, &value) in cells.iter_mut().zip(values.at(window.span(lane))) {
+                               cell.0[lane] = widen(value);
+                           }
+                       }
+                   }
+                   Self::Text(_) => cells.fill(Lanes::splat(f64::NAN)),
+               });
     }
 
     /// The median gap between neighbouring distinct values in a sample: the finest scale that the

@@ -2,8 +2,9 @@
 
 use std::marker::PhantomData;
 
-use super::{MAX_STEPS, Span, Window};
-use crate::simd::{Lanes, transpose, vectorized};
+use super::{Span, Window};
+use crate::memory::prefetch;
+use crate::simd::{LANES, Lanes, transpose, vectorized};
 
 struct Piece<T> {
     values: *mut T,
@@ -47,17 +48,30 @@ impl<'a, T> Output<'a, T> {
 }
 
 impl Output<'_, f64> {
-    /// Copies the live lanes of a panel, a row of it to each column.
+    /// Copies the live lanes of a panel, a row of it to each column. `heading` is 1 if the next
+    /// window will be later rows, and -1 if earlier.
     ///
     /// # Safety
     /// No other thread may be writing the rows under the window's live lanes.
-    pub(crate) unsafe fn write(&self, window: &Window, panel: &[Lanes]) {
-        let mut discarded = [[0.0; MAX_STEPS]; crate::simd::LANES];
+    pub(crate) unsafe fn write(&self, window: &Window, panel: &[Lanes], heading: isize) {
+        if window.live != u8::MAX {
+            for (lane, column) in super::lanes_of(window.live)
+                .flat_map(|lane| (0..self.columns).map(move |k| (lane, k)))
+            {
+                // SAFETY: the caller owns these rows.
+                let run = unsafe { self.rows(window.span(lane), column) };
+                run.iter_mut()
+                    .zip(window.row_of(panel, column))
+                    .for_each(|(value, cell)| *value = cell.0[lane]);
+            }
+            return;
+        }
         vectorized!(window.isa, s => for column in 0..self.columns {
-            let mut runs = discarded.each_mut().map(|run| &mut run[..]);
-            for lane in super::lanes_of(window.live) {
+            let mut runs: [&mut [f64]; LANES] = Default::default();
+            for (lane, run) in runs.iter_mut().enumerate() {
                 // SAFETY: live lanes cover different rows, and the caller owns them all.
-                runs[lane] = unsafe { self.rows(window.span(lane), column) };
+                *run = unsafe { self.rows(window.span(lane), column) };
+                prefetch(run, heading);
             }
             transpose::write_runs(s, window.row_of(panel, column), runs);
         });

@@ -5,6 +5,8 @@ use super::summary::scan;
 use super::{Column, MAX_STEPS, Place, Span, Split, Window};
 use crate::control::Control;
 use crate::error::{Result, require};
+use crate::memory::prefetch;
+use crate::simd::math::ROUNDER;
 use crate::simd::{LANES, vectorized};
 
 /// A value as 64 bits that are equal when the values are.
@@ -202,49 +204,70 @@ impl<'a> Codes<'a> {
         self.symbols as usize
     }
 
-    /// Every code written is at most `self.symbols`.
+    /// Fills a row of `block` for each span, with codes of at most `self.symbols`.
     #[inline(always)]
-    fn read_span(&self, span: Span, codes: &mut [u32]) {
-        let (first, last) = match &self.dictionary {
-            Dictionary::Hashed(map) => {
-                return each_type!(&self.column, values => {
-                    for (code, value) in codes.iter_mut().zip(values.at(span)) {
-                        *code = map.get(value.key()).min(self.symbols);
+    fn read_spans(&self, spans: impl Iterator<Item = Span>, block: &mut [[u32; MAX_STEPS]]) {
+        #[inline(always)]
+        fn fill<T: Copy>(
+            values: &Split<T>,
+            spans: impl Iterator<Item = Span>,
+            block: &mut [[u32; MAX_STEPS]],
+            code: impl Fn(T) -> u32,
+        ) {
+            for (span, codes) in spans.zip(block) {
+                let run = values.at(span);
+                prefetch(run, 1);
+                // Whole groups first: the compiler's own vector loop needs longer runs to pay.
+                let ((groups, rest), all) = (run.as_chunks::<LANES>(), &mut codes[..run.len()]);
+                let (coded_groups, coded_rest) = all.as_chunks_mut::<LANES>();
+                for (coded, &group) in coded_groups.iter_mut().zip(groups) {
+                    for k in 0..LANES {
+                        coded[k] = code(group[k]);
                     }
+                }
+                coded_rest.iter_mut().zip(rest).for_each(|(coded, &value)| *coded = code(value));
+            }
+        }
+        // Values below `first`, and the missing mark, wrap round to beyond `last`.
+        let index =
+            |value: i32, first: i32, last: u32| (value.wrapping_sub(first) as u32).min(last);
+        let whole =
+            |x: f64| if x.abs() < 2e9 { (x + ROUNDER).to_bits() as i32 } else { MISSING_INTEGER };
+        let symbols = self.symbols;
+        match (&self.dictionary, &self.column) {
+            (Dictionary::Hashed(map), column) => {
+                each_type!(column, values => fill(values, spans, block, |x| map.get(x.key()).min(symbols)));
+            }
+            (&Dictionary::Counting { first }, Column::Integer(values)) => {
+                fill(values, spans, block, |x| index(x, first, symbols));
+            }
+            (&Dictionary::Counting { first }, Column::Real(values)) => {
+                fill(values, spans, block, |x| index(whole(x), first, symbols));
+            }
+            (Dictionary::Listed { first, codes }, Column::Integer(values)) => {
+                let (first, codes) = (*first, &codes[..]);
+                fill(values, spans, block, |x| {
+                    codes[index(x, first, codes.len() as u32 - 1) as usize]
                 });
             }
-            Dictionary::Counting { first } => (*first, self.symbols),
-            Dictionary::Listed { first, codes } => (*first, codes.len() as u32 - 1),
-        };
-        // Values below `first`, and the missing mark, wrap round to beyond `last`.
-        let index = |value: i32| (value.wrapping_sub(first) as u32).min(last);
-        match &self.column {
-            Column::Integer(values) => {
-                codes.iter_mut().zip(values.at(span)).for_each(|(code, &x)| *code = index(x));
+            (Dictionary::Listed { first, codes }, Column::Real(values)) => {
+                let (first, codes) = (*first, &codes[..]);
+                fill(values, spans, block, |x| {
+                    codes[index(whole(x), first, codes.len() as u32 - 1) as usize]
+                });
             }
-            Column::Real(values) => {
-                for (code, &x) in codes.iter_mut().zip(values.at(span)) {
-                    let whole = (x + crate::simd::math::ROUNDER).to_bits() as i32;
-                    *code = index(if x.abs() < 2e9 { whole } else { MISSING_INTEGER });
-                }
-            }
-            Column::Text(_) => codes.fill(last),
-        }
-        if let Dictionary::Listed { codes: listed, .. } = &self.dictionary {
-            codes[..span.len].iter_mut().for_each(|code| *code = listed[*code as usize]);
+            (_, Column::Text(values)) => fill(values, spans, block, |_| symbols),
         }
     }
 
     pub fn read(&self, window: &Window, block: &mut CodeBlock) {
-        vectorized!(window.isa, s => for (lane, codes) in block.iter_mut().enumerate() {
-            self.read_span(window.span(lane), codes);
-        });
+        vectorized!(window.isa, s => self.read_spans((0..LANES).map(|lane| window.span(lane)), block));
     }
 
     /// `None` for a missing value.
     pub fn at(&self, place: Place) -> Option<usize> {
-        let mut code = [0];
-        self.read_span(place.span(), &mut code);
-        (code[0] < self.symbols).then_some(code[0] as usize)
+        let mut block = [[0; MAX_STEPS]];
+        self.read_spans([place.span()].into_iter(), &mut block);
+        (block[0][0] < self.symbols).then_some(block[0][0] as usize)
     }
 }

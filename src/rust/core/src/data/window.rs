@@ -5,7 +5,7 @@
 use super::Span;
 use crate::simd::{Isa, LANES, Lanes};
 
-pub const MAX_STEPS: usize = 32;
+pub const MAX_STEPS: usize = 64;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Window {

@@ -124,7 +124,7 @@ impl Density for Bound<'_> {
     }
 
     fn stats_len(&self) -> usize {
-        self.table.cells()
+        self.table.counts_len()
     }
 
     fn accumulate(&self, window: &Window, states: &[Lanes], stats: &mut [f64], _: &mut Vec<Lanes>) {
@@ -132,7 +132,7 @@ impl Density for Bound<'_> {
     }
 
     fn surrogate(&self, stats: &[f64], _: bool) -> Surrogate {
-        Surrogate::from_score(self.table.unpadded(stats))
+        Surrogate::from_score(self.table.gathered(stats))
     }
 
     fn predictive(&self) -> Option<&dyn Predictive> {

@@ -1,6 +1,6 @@
 //! Small counts as symbols: the family is evaluated once for each count, not once for each row.
 
-use super::{Density, Table};
+use super::{Density, Predictive, Table};
 use crate::data::{Codes, MAX_STEPS, Span, Window};
 use crate::parameters::Surrogate;
 use crate::simd::{Isa, LANES, Lanes};
@@ -8,6 +8,8 @@ use crate::simd::{Isa, LANES, Lanes};
 pub struct Counted<'a> {
     /// The family, bound to a column that holds 0, 1, 2 and so on.
     on_counts: Box<dyn Density + 'a>,
+    /// The family, bound to the data.
+    on_rows: Box<dyn Density + 'a>,
     table: Table<'a>,
     grid: Grid,
 }
@@ -42,7 +44,7 @@ impl Grid {
 
 impl<'a> Counted<'a> {
     pub fn new(
-        on_counts: Box<dyn Density + 'a>,
+        [on_counts, on_rows]: [Box<dyn Density + 'a>; 2],
         codes: &'a Codes,
         n_states: usize,
         isa: Isa,
@@ -53,7 +55,7 @@ impl<'a> Counted<'a> {
             on_counts.add_log_density(window, panel, scratch);
             grid.cells(window).for_each(|(cell, lane, at)| logs[at] = panel[cell].0[lane]);
         });
-        Self { on_counts, table: Table::from_logs(codes, isa, n_states, &logs), grid }
+        Self { on_counts, on_rows, table: Table::from_logs(codes, isa, n_states, &logs), grid }
     }
 }
 
@@ -67,7 +69,7 @@ impl Density for Counted<'_> {
     }
 
     fn stats_len(&self) -> usize {
-        self.table.cells()
+        self.table.counts_len()
     }
 
     fn accumulate(&self, window: &Window, states: &[Lanes], stats: &mut [f64], _: &mut Vec<Lanes>) {
@@ -75,12 +77,16 @@ impl Density for Counted<'_> {
     }
 
     fn surrogate(&self, stats: &[f64], constrained: bool) -> Surrogate {
-        let weights = self.table.unpadded(stats);
+        let weights = self.table.gathered(stats);
         let (mut own, scratch) = (vec![0.0; self.on_counts.stats_len()], &mut Vec::new());
         self.grid.for_each_window(|window, panel| {
             self.grid.cells(window).for_each(|(cell, lane, at)| panel[cell].0[lane] = weights[at]);
             self.on_counts.accumulate(window, panel, &mut own, scratch);
         });
         self.on_counts.surrogate(&own, constrained)
+    }
+
+    fn predictive(&self) -> Option<&dyn Predictive> {
+        self.on_rows.predictive()
     }
 }

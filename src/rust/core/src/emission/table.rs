@@ -62,21 +62,31 @@ impl<'a> Table<'a> {
         })
     }
 
-    /// The length of the table, and of the counts that [`Self::scatter`] adds to.
-    pub fn cells(&self) -> usize {
+    fn cells(&self) -> usize {
         (self.codes.symbols() + 1) * self.n_states.next_multiple_of(2)
     }
 
-    /// Counts as a states-by-symbols matrix, by columns.
-    pub fn unpadded(&self, counts: &[f64]) -> Vec<f64> {
-        let rows = counts.chunks(self.n_states.next_multiple_of(2)).take(self.codes.symbols());
-        rows.map(|row| &row[..self.n_states]).collect::<Vec<_>>().concat()
+    /// With few symbols, lanes would wait on each other's additions, so each gets its own counts.
+    fn copies(&self) -> usize {
+        if self.cells() <= 256 { LANES } else { 1 }
     }
 
-    fn read_codes(&self, window: &Window) -> CodeBlock {
-        let mut block = [[0; MAX_STEPS]; LANES];
-        self.codes.read(window, &mut block);
-        block
+    /// The length of the counts that [`Self::scatter`] adds to.
+    pub fn counts_len(&self) -> usize {
+        self.copies() * self.cells()
+    }
+
+    /// Those counts as a states-by-symbols matrix, by columns.
+    pub fn gathered(&self, counts: &[f64]) -> Vec<f64> {
+        let mut sums = vec![0.0; self.n_states * self.codes.symbols()];
+        for copy in counts.chunks(self.cells()) {
+            for (sums, row) in
+                sums.chunks_mut(self.n_states).zip(copy.chunks(self.n_states.next_multiple_of(2)))
+            {
+                sums.iter_mut().zip(row).for_each(|(sum, count)| *sum += count);
+            }
+        }
+        sums
     }
 
     /// Writes or adds each step's row of `numbers` down the panel. `numbers` is laid out as the
@@ -87,10 +97,12 @@ impl<'a> Table<'a> {
             s: S,
             (pairs, width): (&[Pair], usize),
             codes: &CodeBlock,
-            window: &Window,
+            window: Window,
             panel: &mut [Lanes],
         ) {
             let panel = &mut panel[..2 * width * window.pitch];
+            // `t` indexes the inner arrays of `codes`, which the lint misreads.
+            #[allow(clippy::needless_range_loop)]
             for t in 0..window.len.min(MAX_STEPS) {
                 let rows: [usize; LANES] =
                     std::array::from_fn(|lane| codes[lane][t] as usize * width);
@@ -107,11 +119,12 @@ impl<'a> Table<'a> {
                 }
             }
         }
-        let (pairs, codes) = (numbers.as_chunks().0, self.read_codes(window));
+        let (pairs, mut codes) = (numbers.as_chunks().0, [[0; MAX_STEPS]; LANES]);
+        self.codes.read(window, &mut codes);
         vectorized!(window.isa, s => match pairs.len() / (self.codes.symbols() + 1) {
-            1 => kernel::<_, ADD>(s, (pairs, 1), &codes, window, panel),
-            2 => kernel::<_, ADD>(s, (pairs, 2), &codes, window, panel),
-            width => kernel::<_, ADD>(s, (pairs, width), &codes, window, panel),
+            1 => kernel::<_, ADD>(s, (pairs, 1), &codes, *window, panel),
+            2 => kernel::<_, ADD>(s, (pairs, 2), &codes, *window, panel),
+            width => kernel::<_, ADD>(s, (pairs, width), &codes, *window, panel),
         });
     }
 
@@ -126,30 +139,33 @@ impl<'a> Table<'a> {
             s: S,
             n: usize,
             codes: &CodeBlock,
-            window: &Window,
+            window: Window,
             states: &[Lanes],
-            counts: &mut [Pair],
+            (counts, stride): (&mut [Pair], usize),
         ) {
             let width = n.div_ceil(2);
             for t in 0..window.len.min(MAX_STEPS) {
                 let rows: [usize; LANES] =
-                    std::array::from_fn(|lane| codes[lane][t] as usize * width);
+                    std::array::from_fn(|lane| lane * stride + codes[lane][t] as usize * width);
                 for k in 0..width {
                     let state = |i: usize| &states[i.min(n - 1) * window.pitch + t];
                     let pairs = to_pairs(state(2 * k).get(s), state(2 * k + 1).get(s));
                     for (row, pair) in rows.into_iter().zip(pairs) {
-                        // SAFETY: no code exceeds `symbols`, and the caller cut `counts` to the table.
+                        // SAFETY: no code exceeds `symbols`, and `counts` holds every lane's table.
                         let count = unsafe { counts.get_unchecked_mut(row + k) };
                         (pair + fearless_simd::f64x2::load_array_ref(s, count)).store_array(count);
                     }
                 }
             }
         }
-        let (counts, codes) = (counts[..self.cells()].as_chunks_mut().0, self.read_codes(window));
+        let mut codes = [[0; MAX_STEPS]; LANES];
+        self.codes.read(window, &mut codes);
+        let stride = if self.copies() == 1 { 0 } else { self.cells() / 2 };
+        let counts = (counts[..self.counts_len()].as_chunks_mut().0, stride);
         vectorized!(window.isa, s => match self.n_states {
-            2 => kernel(s, 2, &codes, window, states, counts),
-            4 => kernel(s, 4, &codes, window, states, counts),
-            n => kernel(s, n, &codes, window, states, counts),
+            2 => kernel(s, 2, &codes, *window, states, counts),
+            4 => kernel(s, 4, &codes, *window, states, counts),
+            n => kernel(s, n, &codes, *window, states, counts),
         });
     }
 }

@@ -177,7 +177,7 @@ impl Arithmetic for Wide {
     }
     #[inline(always)]
     fn shift_for<S: Simd>(top: V<S>) -> V<S> {
-        top.simd_gt(Self::NONZERO_ABOVE).select(top, splat(top.simd, 0.0))
+        keep(top.simd_gt(Self::NONZERO_ABOVE), top)
     }
     #[inline(always)]
     fn shifted<S: Simd>(a: Number<S>, shift: V<S>) -> Number<S> {
@@ -242,7 +242,7 @@ impl Arithmetic for MaxPlus {
 /// A largest log that is safe to subtract.
 #[inline(always)]
 pub fn finite_or_zero<S: Simd>(top: V<S>) -> V<S> {
-    top.simd_gt(f64::NEG_INFINITY).select(top, splat(top.simd, 0.0))
+    keep(top.simd_gt(f64::NEG_INFINITY), top)
 }
 
 /// Logs as a list of scalar numbers, for [`Arithmetic::splat`].

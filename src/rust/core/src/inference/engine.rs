@@ -56,8 +56,10 @@ impl<'a, A: Arithmetic> Engine<'a, A> {
             arithmetic: PhantomData,
         };
         let longest = hmm.sequences.iter().map(|span| span.len).max().unwrap_or(1);
-        let roomy = PANEL_CELLS / (engine.vector_rows() + engine.varying_rows());
-        engine.steps = roomy.clamp(3, MAX_STEPS).min(longest.max(1));
+        let rows = engine.vector_rows() + engine.varying_rows();
+        // Longer windows spread their fixed cost, until their panels outgrow the first cache.
+        let most = if rows <= 4 { MAX_STEPS } else { MAX_STEPS / 2 };
+        engine.steps = (PANEL_CELLS / rows).clamp(3, most).min(longest.max(1));
         engine
     }
 
@@ -118,7 +120,7 @@ impl<'a, A: Arithmetic> Engine<'a, A> {
             if self.is_dense() {
                 let (input_stride, output_stride) = if forward { (1, n) } else { (n, 1) };
                 let by_slot = &self.by_slot[..];
-                return Moves::dense(n, |i, j| by_slot[i * input_stride + j * output_stride]);
+                return Moves::dense::<A>(n, |i, j| by_slot[i * input_stride + j * output_stride]);
             }
             let list = if forward { Edges::by_target } else { Edges::by_source };
             let edges = list(n, &self.hmm.transition.possible());
@@ -141,31 +143,17 @@ impl<'a, A: Arithmetic> Engine<'a, A> {
         if let Some((table, numbers)) = &self.table {
             return table.gather::<false>(numbers, window, panel);
         }
-        let (n, pitch) = (self.n(), window.pitch);
-        panel[..n * pitch].fill(Lanes::splat(0.0));
+        let n = self.n();
+        vectorized!(window.isa, s => for cell in &mut panel[..n * window.pitch] {
+            cell.set(splat(s, 0.0));
+        });
         for density in &self.hmm.densities {
             density.add_log_density(window, panel, scratch);
         }
         let [tops] = crate::data::scratch_rows(scratch, window, [1]);
-        let tops = &mut tops[..window.len];
         vectorized!(window.isa, s => {
-            let mut sum = splat(s, 0.0);
-            for (t, cell) in tops.iter_mut().enumerate() {
-                let mut top = panel[t].get(s);
-                for i in 1..n {
-                    top = top.max(panel[i * pitch + t].get(s));
-                }
-                cell.set(finite_or_zero(top));
-                sum += cell.get(s);
-            }
+            let sum = from_lowered_logs::<A, _>(s, n, *window, panel, tops);
             divided_out.set(divided_out.get(s) + sum);
-            // Last row first: a number may take more rows than its log.
-            for i in (0..n).rev() {
-                for (t, top) in tops.iter().enumerate() {
-                    let log = panel[i * pitch + t].get(s) - top.get(s);
-                    A::store(A::from_log(log), panel, i, pitch, t);
-                }
-            }
         });
     }
 
@@ -182,4 +170,37 @@ impl<'a, A: Arithmetic> Engine<'a, A> {
             });
         }
     }
+}
+
+/// Turns a panel of logs into numbers, less each step's largest log, and returns the sum of those.
+#[inline(always)]
+fn from_lowered_logs<A: Arithmetic, S: Simd>(
+    s: S,
+    n: usize,
+    window: Window,
+    panel: &mut [Lanes],
+    tops: &mut [Lanes],
+) -> V<S> {
+    let (tops, mut sum) = (&mut tops[..window.len], splat(s, 0.0));
+    for (t, cell) in tops.iter_mut().enumerate() {
+        let mut top = panel[t].get(s);
+        for i in 1..n {
+            top = top.max(panel[i * window.pitch + t].get(s));
+        }
+        cell.set(finite_or_zero(top));
+        sum += cell.get(s);
+    }
+    // Last row first, since a number may take more rows than its log. Two steps at a time keep
+    // enough of `exp` in flight to hide its latency.
+    for i in (0..n).rev() {
+        let logs = i * window.pitch;
+        for t in (0..window.len).step_by(2) {
+            let next = (t + 1).min(window.len - 1);
+            let first = A::from_log(panel[logs + t].get(s) - tops[t].get(s));
+            let second = A::from_log(panel[logs + next].get(s) - tops[next].get(s));
+            A::store(first, panel, i, window.pitch, t);
+            A::store(second, panel, i, window.pitch, next);
+        }
+    }
+    sum
 }

@@ -47,7 +47,7 @@ impl<A: Summing> Job<A> for Filter<'_> {
                 }
             });
             // SAFETY: chunks do not overlap, and each is in one batch at a time.
-            unsafe { self.output.write(window, forward) };
+            unsafe { self.output.write(window, forward, 1) };
             Ok(())
         })?;
         batch.leave(Forward, worker);

@@ -124,7 +124,7 @@ fn count_moves<A: Summing>(
     let (window, pitch) = (view.window, view.window.pitch);
     let (alpha, next, varying) = (&*view.forward, &*view.next, &mut *view.varying);
     match engine.moves(Forward) {
-        Moves::Dense(_) => count_dense(engine.n(), window, (alpha, next), &engine.by_slot, stats),
+        Moves::Dense(..) => count_dense(engine.n(), window, (alpha, next), &engine.by_slot, stats),
         Moves::Sparse(edges, scalars) => vectorized!(window.isa, s => for m in &edges.moves {
             let (a, mut sum) = (A::splat(s, scalars, m.slot as usize), splat(s, 0.0));
             for t in 0..window.len {
@@ -240,7 +240,7 @@ impl Reader for Output<'_, f64> {
 
     fn read(&self, window: &Window, _: u8, states: &[Lanes], _: &mut [f64], _: &mut Vec<Lanes>) {
         // SAFETY: chunks do not overlap, and each is in one batch at a time.
-        unsafe { self.write(window, states) };
+        unsafe { self.write(window, states, -1) };
     }
 }
 

@@ -59,8 +59,8 @@ impl<A: Arithmetic> Solver<'_, A> {
         previous.is_some_and(|previous| distance::<A>(&previous.exit, &own.entry) > SEAM_TOLERANCE)
     }
 
-    /// Runs `job` on `chunks`, each from the vector that now leaves its neighbour.
-    fn redo(&mut self, direction: Direction, job: &dyn Job<A>, chunks: &[usize]) -> Result<()> {
+    /// Makes each of `chunks` start from the vector that now leaves its neighbour.
+    pub fn adopt(&mut self, direction: Direction, chunks: &[usize]) {
         for &chunk in chunks {
             let previous = self.previous(direction, chunk).and_then(|k| self.ends(direction, k));
             if let Some(entry) = previous.map(|previous| previous.exit.clone()) {
@@ -69,18 +69,23 @@ impl<A: Arithmetic> Solver<'_, A> {
             }
             self.changed[chunk] = true;
         }
+    }
+
+    pub fn stale_chunks(&self, direction: Direction) -> Vec<usize> {
+        let chunks = if self.has_seams { self.plan.chunks.len() } else { 0 };
+        (0..chunks).filter(|&chunk| self.is_stale(direction, chunk)).collect()
+    }
+
+    fn redo(&mut self, direction: Direction, job: &dyn Job<A>, chunks: &[usize]) -> Result<()> {
+        self.adopt(direction, chunks);
         self.run_chunks(job, chunks.to_vec())
     }
 
     /// Repeats `job` until every seam in `direction` agrees.
     pub fn settle(&mut self, direction: Direction, job: &dyn Job<A>) -> Result<()> {
-        if !self.has_seams {
-            return Ok(());
-        }
         let mut before = usize::MAX;
         let stale = loop {
-            let mut stale: Vec<usize> = (0..self.plan.chunks.len()).collect();
-            stale.retain(|&chunk| self.is_stale(direction, chunk));
+            let stale = self.stale_chunks(direction);
             // All at once while that pays: each round adds a chunk's length to every run-up.
             let all_run = stale.iter().all(|&chunk| self.ends(direction, chunk).is_some());
             if stale.is_empty() || !all_run || stale.len() > before / 4 * 3 {

@@ -107,7 +107,10 @@ impl Batch<'_> {
             let mut run_ups = self.spans.map(|span| span.part(0, 0));
             for lane in lanes_of(guessed) {
                 let chunk = self.chunk(lane);
-                run_ups[lane] = chunk.run_up(direction, self.plan.run_up.unwrap_or(BLIND_RUN_UP));
+                let len = self.plan.run_up.unwrap_or(BLIND_RUN_UP);
+                // A path needs only its next state to be right, which comes sooner than a whole vector.
+                let len = if A::MAXIMISES && direction != Forward { len / 2 } else { len };
+                run_ups[lane] = chunk.run_up(direction, len);
                 // A guess must allow every state, so that it rules out none that the truth allows.
                 if run_ups[lane].len < chunk.rows_before(direction) {
                     set_lane(&mut worker.entry[side], lane, std::iter::repeat(0.0));
@@ -164,6 +167,11 @@ impl<'a, A: Arithmetic> Solver<'a, A> {
         let tasks = self.tasks(job, &order);
         let mut totals = vec![Vec::new(); tasks.len()];
         if self.plan.run_up.is_some() {
+            self.run_changed(job, &tasks, &mut totals)?;
+            // A wrong guess is nearly always forgotten by the end of its chunk, so one more run mends it.
+            for &direction in directions {
+                self.adopt(direction, &self.stale_chunks(direction));
+            }
             self.run_changed(job, &tasks, &mut totals)?;
         }
         for &direction in directions {

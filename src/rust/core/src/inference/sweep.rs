@@ -5,15 +5,13 @@
 //!
 //! A step costs N^2 multiply-adds for a dense matrix, and one for each move otherwise.
 
-use super::arithmetic::{Arithmetic, Number, Scaled};
+use super::arithmetic::{Arithmetic, Scaled};
 use crate::chain::Edges;
 use crate::data::Window;
 use crate::error::{Error, Result};
 use crate::simd::*;
 
 const STEPS_PER_SHIFT: usize = 16;
-/// Outputs that a dense product keeps in registers at once.
-const WIDEST_TILE: usize = 6;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Direction {
@@ -29,8 +27,8 @@ impl Direction {
 
 /// A transition matrix, arranged for one direction.
 pub enum Moves {
-    /// Tile by tile of outputs, and within a tile input by input.
-    Dense(Vec<f64>),
+    /// The widths of its tiles of outputs, and its numbers tile by tile and then input by input.
+    Dense(Vec<usize>, Vec<f64>),
     /// Listed by output, with their numbers in a list by slot.
     Sparse(Edges, Vec<f64>),
     /// Listed by output, with their numbers in a panel by slot.
@@ -47,15 +45,17 @@ pub fn tiles(n: usize, widest: usize) -> impl Iterator<Item = usize> {
 
 impl Moves {
     /// `entry(input, output)` is a number of one part.
-    pub fn dense(n: usize, entry: impl Fn(usize, usize) -> f64) -> Self {
+    pub fn dense<A: Arithmetic>(n: usize, entry: impl Fn(usize, usize) -> f64) -> Self {
+        // As many outputs as fit in sixteen registers; without a fused step, one more is a spare.
+        let widths: Vec<usize> = tiles(n, if A::MAXIMISES { 5 } else { 6 }).collect();
         let (mut packed, mut first) = (Vec::with_capacity(n * n), 0);
-        for width in tiles(n, WIDEST_TILE) {
+        for width in &widths {
             for input in 0..n {
                 packed.extend((first..first + width).map(|output| entry(input, output)));
             }
             first += width;
         }
-        Self::Dense(packed)
+        Self::Dense(widths, packed)
     }
 }
 
@@ -80,155 +80,145 @@ pub struct Walker {
     pub shift: Lanes,
 }
 
+/// Fills the first `WIDTH` outputs, and returns the least of them.
 #[inline(always)]
 fn dense_tile<A: Arithmetic, S: Simd, const WIDTH: usize>(
     s: S,
     packed: &[f64],
     from: &[Lanes],
     to: &mut [Lanes],
-) {
+) -> V<S> {
     let rows = &packed.as_chunks::<WIDTH>().0[..from.len()];
     let mut sums = [A::load(s, from, 0, 1, 0); WIDTH];
     for (k, sum) in sums.iter_mut().enumerate() {
         *sum = A::mul(*sum, A::splat(s, &rows[0], k));
     }
-    for (input, row) in rows.iter().enumerate().skip(1) {
-        let x = A::load(s, from, input, 1, 0);
+    for (x, row) in from[1..].iter().zip(&rows[1..]) {
+        let x = A::load(s, std::slice::from_ref(x), 0, 1, 0);
         for (k, sum) in sums.iter_mut().enumerate() {
             *sum = A::mul_add(x, A::splat(s, row, k), *sum);
         }
     }
-    for (k, sum) in sums.into_iter().enumerate() {
-        A::store(sum, to, k, 1, 0);
+    let mut least = sums[0].0;
+    for (cell, sum) in to[..WIDTH].iter_mut().zip(sums) {
+        cell.set(sum.0);
+        least = least.min(sum.0);
     }
+    least
 }
 
-/// One sweep's constants. `N` is the state count where that is small and the matrix dense, which
-/// lets the compiler keep the whole vector in registers, and zero otherwise.
-struct Kernel<'a, const N: usize, const BACKWARD: bool> {
-    n: usize,
-    moves: &'a Moves,
-    varying: &'a [Lanes],
-    pitch: usize,
+/// One step's move. `N` is the state count where that is small and the matrix dense, which lets the
+/// compiler keep the whole vector in registers, and zero otherwise. Returns the least output.
+#[inline(always)]
+fn apply_moves<A: Arithmetic, S: Simd, const N: usize, const BACKWARD: bool>(
+    s: S,
+    moves: &Moves,
+    (varying, pitch, t): (&[Lanes], usize, usize),
+    from: &[Lanes],
+    mut to: &mut [Lanes],
+) -> V<S> {
+    let mut least = splat(s, 1.0);
+    let (edges, scalars) = match moves {
+        Moves::Dense(_, packed) if N > 0 => return dense_tile::<A, S, N>(s, packed, from, to),
+        Moves::Dense(widths, packed) if A::PARTS == 1 => {
+            let mut packed = &packed[..];
+            for &width in widths {
+                least = least.min(match width {
+                    4 => dense_tile::<A, S, 4>(s, packed, from, to),
+                    5 => dense_tile::<A, S, 5>(s, packed, from, to),
+                    6 if A::PLAIN => dense_tile::<A, S, 6>(s, packed, from, to),
+                    3 => dense_tile::<A, S, 3>(s, packed, from, to),
+                    _ => dense_tile::<A, S, 1>(s, packed, from, to),
+                });
+                (packed, to) = (&packed[width * from.len()..], &mut to[width..]);
+            }
+            return least;
+        }
+        Moves::Sparse(edges, scalars) if N == 0 => (edges, &scalars[..]),
+        Moves::Varying(edges) if N == 0 => (edges, &[][..]),
+        _ => unreachable!("dense moves have one part, and only they have a fixed size"),
+    };
+    for (output, moves) in to.chunks_exact_mut(A::PARTS).zip(edges.lists()) {
+        let mut sum = A::zero(s);
+        for (k, m) in moves.iter().enumerate() {
+            let x = A::load(s, from, if BACKWARD { m.to } else { m.from } as usize, 1, 0);
+            let a = match scalars.is_empty() {
+                true => A::load(s, varying, m.slot as usize, pitch, t),
+                false => A::splat(s, scalars, m.slot as usize),
+            };
+            sum = if k == 0 { A::mul(x, a) } else { A::mul_add(x, a, sum) };
+        }
+        A::store(sum, output, 0, 1, 0);
+        least = least.min(sum.0);
+    }
+    least
 }
 
-impl<const N: usize, const BACKWARD: bool> Kernel<'_, N, BACKWARD> {
-    #[inline(always)]
-    fn n(&self) -> usize {
-        if N == 0 { self.n } else { N }
+#[inline(always)]
+fn rescale<A: Arithmetic, S: Simd>(s: S, vector: &mut [Lanes]) -> V<S> {
+    let mut top = A::zero(s).1;
+    for number in vector.chunks_exact(A::PARTS) {
+        top = top.max(A::load(s, number, 0, 1, 0).1);
     }
+    let shift = A::shift_for(top);
+    for number in vector.chunks_exact_mut(A::PARTS) {
+        A::store(A::shifted(A::load(s, number, 0, 1, 0), shift), number, 0, 1, 0);
+    }
+    shift
+}
 
-    #[inline(always)]
-    fn apply_moves<A: Arithmetic, S: Simd>(
-        &self,
-        s: S,
-        t: usize,
-        from: &[Lanes],
-        to: &mut [Lanes],
-    ) {
-        let n = self.n();
-        let (edges, scalars) = match self.moves {
-            Moves::Dense(packed) if N > 0 => return dense_tile::<A, S, N>(s, packed, from, to),
-            Moves::Dense(packed) if A::PARTS == 1 => {
-                let mut first = 0;
-                for width in tiles(n, WIDEST_TILE) {
-                    let (packed, to) = (&packed[first * n..], &mut to[first..]);
-                    match width {
-                        1 => dense_tile::<A, S, 1>(s, packed, from, to),
-                        3 => dense_tile::<A, S, 3>(s, packed, from, to),
-                        4 => dense_tile::<A, S, 4>(s, packed, from, to),
-                        5 => dense_tile::<A, S, 5>(s, packed, from, to),
-                        _ => dense_tile::<A, S, WIDEST_TILE>(s, packed, from, to),
-                    }
-                    first += width;
-                }
-                return;
+/// Returns the total shift, and the least component that any move gave.
+#[inline(always)]
+fn steps<A: Arithmetic, S: Simd, const N: usize, const BACKWARD: bool>(
+    s: S,
+    moves: &Moves,
+    Window { len, pitch, .. }: Window,
+    Panels { density, varying, before_move, before_weighing }: Panels,
+    carried: &mut [Lanes],
+    between: &mut [Lanes],
+) -> (V<S>, V<S>) {
+    let (mut shift, mut least) = (splat(s, 0.0), splat(s, 1.0));
+    let between = &mut between[..carried.len()];
+    for step in 0..len {
+        let t = if BACKWARD { len - 1 - step } else { step };
+        if step % STEPS_PER_SHIFT == 0 {
+            shift += rescale::<A, S>(s, carried);
+        }
+        if BACKWARD {
+            least = least.min(apply_moves::<A, S, N, BACKWARD>(
+                s,
+                moves,
+                (varying, pitch, t),
+                carried,
+                between,
+            ));
+        }
+        let (unweighed, weighed) =
+            if BACKWARD { (&*between, &mut *carried) } else { (&*carried, &mut *between) };
+        for (i, (x, weighed)) in
+            unweighed.chunks_exact(A::PARTS).zip(weighed.chunks_exact_mut(A::PARTS)).enumerate()
+        {
+            let (x, old) = (A::load(s, x, 0, 1, 0), A::load(s, weighed, 0, 1, 0));
+            let new = A::mul(x, A::load(s, density, i, pitch, t));
+            A::store(new, weighed, 0, 1, 0);
+            if !before_move.is_empty() {
+                A::store(if BACKWARD { old } else { new }, before_move, i, pitch, t);
             }
-            Moves::Sparse(edges, scalars) if N == 0 => (edges, Some(scalars)),
-            Moves::Varying(edges) if N == 0 => (edges, None),
-            _ => unreachable!("dense moves have one part, and only they have a fixed size"),
-        };
-        for output in 0..n {
-            let mut sum = A::zero(s);
-            for (k, m) in edges.of(output).iter().enumerate() {
-                let x = A::load(s, from, if BACKWARD { m.to } else { m.from } as usize, 1, 0);
-                let a = match scalars {
-                    Some(scalars) => A::splat(s, scalars, m.slot as usize),
-                    None => A::load(s, self.varying, m.slot as usize, self.pitch, t),
-                };
-                sum = if k == 0 { A::mul(x, a) } else { A::mul_add(x, a, sum) };
+            if !before_weighing.is_empty() {
+                A::store(x, before_weighing, i, pitch, t);
             }
-            A::store(sum, to, output, 1, 0);
+        }
+        if !BACKWARD {
+            least = least.min(apply_moves::<A, S, N, BACKWARD>(
+                s,
+                moves,
+                (varying, pitch, t),
+                between,
+                carried,
+            ));
         }
     }
-
-    #[inline(always)]
-    fn rescale<A: Arithmetic, S: Simd>(&self, s: S, vector: &mut [Lanes]) -> V<S> {
-        let mut top = A::zero(s).1;
-        for i in 0..self.n() {
-            top = top.max(A::load(s, vector, i, 1, 0).1);
-        }
-        let shift = A::shift_for(top);
-        for i in 0..self.n() {
-            A::store(A::shifted(A::load(s, vector, i, 1, 0), shift), vector, i, 1, 0);
-        }
-        shift
-    }
-
-    #[inline(always)]
-    fn record<A: Arithmetic, S: Simd>(
-        &self,
-        s: S,
-        t: usize,
-        vector: &[Lanes],
-        panel: &mut [Lanes],
-    ) {
-        if !panel.is_empty() {
-            for i in 0..self.n() {
-                A::store(A::load(s, vector, i, 1, 0), panel, i, self.pitch, t);
-            }
-        }
-    }
-
-    /// Returns the total shift, and the least component that any move gave.
-    #[inline(always)]
-    fn run<A: Arithmetic, S: Simd>(
-        &self,
-        s: S,
-        len: usize,
-        panels: Panels,
-        carried: &mut [Lanes],
-        between: &mut [Lanes],
-    ) -> (V<S>, V<S>) {
-        let (mut shift, mut least) = (splat(s, 0.0), splat(s, 1.0));
-        for step in 0..len {
-            let t = if BACKWARD { len - 1 - step } else { step };
-            if step % STEPS_PER_SHIFT == 0 {
-                shift += self.rescale::<A, S>(s, carried);
-            }
-            if BACKWARD {
-                self.record::<A, S>(s, t, carried, panels.before_move);
-                self.apply_moves::<A, S>(s, t, carried, between);
-            }
-            let (unweighed, weighed) =
-                if BACKWARD { (&*between, &mut *carried) } else { (&*carried, &mut *between) };
-            self.record::<A, S>(s, t, unweighed, panels.before_weighing);
-            for i in 0..self.n() {
-                let b: Number<S> = A::load(s, panels.density, i, self.pitch, t);
-                A::store(A::mul(A::load(s, unweighed, i, 1, 0), b), weighed, i, 1, 0);
-            }
-            if !BACKWARD {
-                self.record::<A, S>(s, t, between, panels.before_move);
-                self.apply_moves::<A, S>(s, t, between, carried);
-            }
-            if A::PLAIN {
-                for cell in if BACKWARD { &*between } else { &*carried } {
-                    least = least.min(cell.get(s));
-                }
-            }
-        }
-        (shift, least)
-    }
+    (shift, if A::PLAIN { least } else { splat(s, 1.0) })
 }
 
 fn sweep_sized<A: Arithmetic, const N: usize, const BACKWARD: bool>(
@@ -237,15 +227,13 @@ fn sweep_sized<A: Arithmetic, const N: usize, const BACKWARD: bool>(
     panels: Panels,
     walker: &mut Walker,
 ) -> Result<()> {
-    let n = walker.carried.len() / A::PARTS;
-    let kernel = Kernel::<N, BACKWARD> { n, moves, varying: panels.varying, pitch: window.pitch };
     let unsafe_lanes = vectorized!(window.isa, s => {
         let (shift, least) = if N == 0 {
-            kernel.run::<A, _>(s, window.len, panels, &mut walker.carried, &mut walker.between)
+            steps::<A, _, N, BACKWARD>(s, moves, *window, panels, &mut walker.carried, &mut walker.between)
         } else {
             let (mut carried, mut between) = ([Lanes::splat(0.0); N], [Lanes::splat(0.0); N]);
             carried.copy_from_slice(&walker.carried);
-            let outcome = kernel.run::<A, _>(s, window.len, panels, &mut carried, &mut between);
+            let outcome = steps::<A, _, N, BACKWARD>(s, moves, *window, panels, &mut carried, &mut between);
             walker.carried.copy_from_slice(&carried);
             walker.between.copy_from_slice(&between);
             outcome
@@ -264,9 +252,9 @@ pub fn sweep<A: Arithmetic, const BACKWARD: bool>(
     walker: &mut Walker,
 ) -> Result<()> {
     let sized = match (moves, walker.carried.len()) {
-        (Moves::Dense(_), 2) if A::PARTS == 1 => sweep_sized::<A, 2, BACKWARD>,
-        (Moves::Dense(_), 3) if A::PARTS == 1 => sweep_sized::<A, 3, BACKWARD>,
-        (Moves::Dense(_), 4) if A::PARTS == 1 => sweep_sized::<A, 4, BACKWARD>,
+        (Moves::Dense(..), 2) if A::PARTS == 1 => sweep_sized::<A, 2, BACKWARD>,
+        (Moves::Dense(..), 3) if A::PARTS == 1 => sweep_sized::<A, 3, BACKWARD>,
+        (Moves::Dense(..), 4) if A::PARTS == 1 => sweep_sized::<A, 4, BACKWARD>,
         _ => sweep_sized::<A, 0, BACKWARD>,
     };
     sized(moves, window, panels, walker)

@@ -39,66 +39,57 @@ struct Decode<'a> {
     columns: Vec<f64>,
 }
 
-impl Decode<'_> {
-    /// One step back in every lane, under a dense matrix. `scores` has an even length.
-    #[inline(always)]
-    fn dense_step<S: Simd>(
-        &self,
-        n: usize,
-        view: &View,
-        t: usize,
-        next: V<S>,
-        scores: &mut [Lanes],
-    ) -> V<S> {
-        let (s, width) = (next.simd, n.next_multiple_of(2));
-        if n <= 4 {
-            // Blending keeps the next state in registers, off the critical path's memory.
-            scores.fill(Lanes::splat(0.0));
+/// Walks back through a window under a dense matrix. `scores` is scratch, with an even length.
+#[inline(always)]
+fn trace_dense<S: Simd>(
+    (n, columns): (usize, &[f64]),
+    (delta, pitch): (&[Lanes], usize),
+    mut next: V<S>,
+    scores: &mut [Lanes],
+    states: &mut [Lanes],
+) {
+    let (s, width) = (next.simd, n.next_multiple_of(2));
+    let (pairs, scores) = (&columns.as_chunks().0[..(n + 1) * (width / 2)], &mut scores[..width]);
+    for (t, state) in states.iter_mut().enumerate().rev() {
+        if n <= 3 {
+            // Masks keep the next state in registers, where a look-up would go through memory.
+            let mut logs = [splat(s, 0.0).to_bits(); 3];
             for j in 0..n {
-                let chosen = next.simd_eq(tag(j));
-                for (score, &log) in scores[..n].iter_mut().zip(&self.columns[j * width..][..n]) {
-                    score.set(chosen.select(splat(s, log), score.get(s)));
+                for (i, log) in logs[..n].iter_mut().enumerate() {
+                    *log |= keep(next.simd_eq(tag(j)), splat(s, columns[j * width + i])).to_bits();
                 }
             }
+            for (score, log) in scores[..n].iter_mut().zip(logs) {
+                score.set(V::<S>::from_bits(log));
+            }
         } else {
-            let pairs = self.columns.as_chunks().0;
-            let columns =
-                next.to_array().map(|tag| &pairs[untag(tag) * (width / 2)..][..width / 2]);
-            for (k, scores) in scores.as_chunks_mut::<2>().0[..width / 2].iter_mut().enumerate() {
-                let (a, b) =
-                    transpose::from_pairs(s, std::array::from_fn(|lane| &columns[lane][k]));
+            let mut into: [&[transpose::Pair]; LANES] = [&[]; LANES];
+            for lane in 0..LANES {
+                into[lane] = &pairs[untag(next[lane]).min(n) * (width / 2)..][..width / 2];
+            }
+            for (k, scores) in scores.as_chunks_mut::<2>().0.iter_mut().enumerate() {
+                let (a, b) = transpose::from_pairs(s, std::array::from_fn(|lane| &into[lane][k]));
                 scores[0].set(a);
                 scores[1].set(b);
             }
         }
         let mut top = splat(s, f64::NEG_INFINITY);
         for (i, score) in scores[..n].iter_mut().enumerate() {
-            score.set(score.get(s) + view.forward[i * view.window.pitch + t].get(s));
+            score.set(score.get(s) + delta[i * pitch + t].get(s));
             top = if i == 0 { score.get(s) } else { top.max(score.get(s)) };
         }
-        let (mut best, mut state) = (splat(s, tag(n - 1)), splat(s, tag(n - 1)));
-        for score in scores[..n - 1].iter().rev() {
-            state -= 1.0;
-            best = score.get(s).simd_ge(top - MaxPlus::TIE).select(state, best);
+        // Each state that is tied for the top bids less the higher it is, and the rest bid zero.
+        let (mut bid, mut best) = (splat(s, (n - 1) as f64), splat(s, 0.0));
+        for score in &scores[..n - 1] {
+            best = best.max(keep(score.get(s).simd_ge(top - MaxPlus::TIE), bid));
+            bid -= 1.0;
         }
-        best
+        next = tag(n - 1) - best;
+        state.set(next);
     }
+}
 
-    #[inline(always)]
-    fn dense_steps<S: Simd>(
-        &self,
-        n: usize,
-        view: &View,
-        mut next: V<S>,
-        scores: &mut [Lanes],
-        states: &mut [Lanes],
-    ) {
-        for (t, state) in states.iter_mut().enumerate().rev() {
-            next = self.dense_step(n, view, t, next, scores);
-            state.set(next);
-        }
-    }
-
+impl Decode<'_> {
     /// Fills `states` for the window, given the state that follows it in each lane.
     fn trace(
         &self,
@@ -109,16 +100,17 @@ impl Decode<'_> {
     ) {
         let (n, window) = (engine.n(), view.window);
         let (Moves::Sparse(edges, _) | Moves::Varying(edges)) = engine.moves(Forward) else {
-            let (mut few, mut many) = ([Lanes::splat(0.0); 4], std::mem::take(view.scratch));
-            many.resize(many.len().max(n + 1), Lanes::splat(0.0));
-            vectorized!(window.isa, s => match n {
-                2 => self.dense_steps(2, view, next.get(s), &mut few, states),
-                3 => self.dense_steps(3, view, next.get(s), &mut few, states),
-                4 => self.dense_steps(4, view, next.get(s), &mut few, states),
-                _ => self.dense_steps(n, view, next.get(s), &mut many, states),
+            let (delta, columns) = ((&*view.forward, window.pitch), &self.columns[..]);
+            view.scratch.resize(view.scratch.len().max(n + 1), Lanes::splat(0.0));
+            return vectorized!(window.isa, s => {
+                let few = &mut [Lanes::splat(0.0); 4];
+                match n {
+                    2 => trace_dense((2, columns), delta, next.get(s), few, states),
+                    3 => trace_dense((3, columns), delta, next.get(s), few, states),
+                    4 => trace_dense((4, columns), delta, next.get(s), few, states),
+                    _ => trace_dense((n, columns), delta, next.get(s), view.scratch, states),
+                }
             });
-            *view.scratch = many;
-            return;
         };
         for (t, states) in states.iter_mut().enumerate().rev() {
             for lane in lanes_of(window.live) {
@@ -166,13 +158,17 @@ impl Job<MaxPlus> for Decode<'_> {
             lanes_of(window.ending).for_each(|lane| next.0[lane] = following.0[lane]);
             self.trace(engine, &mut view, next, states);
             next = states[0];
-            for lane in lanes_of(window.live) {
+            vectorized!(window.isa, s => for lane in lanes_of(window.live) {
                 // SAFETY: chunks do not overlap, and each is in one batch at a time.
                 let path = unsafe { self.path.rows(window.span(lane), 0) };
-                path.iter_mut()
-                    .zip(&*states)
-                    .for_each(|(at, tags)| *at = untag(tags.0[lane]) as i32 + 1);
-            }
+                crate::memory::prefetch(path, -1);
+                let ((groups, rest), (tag_groups, tag_rest)) = (path.as_chunks_mut::<LANES>(), states.as_chunks::<LANES>());
+                let state = |tags: &Lanes| untag(tags.0[lane % LANES]) as i32 + 1;
+                for (group, tags) in groups.iter_mut().zip(tag_groups) {
+                    *group = std::array::from_fn(|t| state(&tags[t]));
+                }
+                rest.iter_mut().zip(tag_rest).for_each(|(at, tags)| *at = state(tags));
+            });
             Ok(())
         })?;
         for lane in lanes_of(!batch.outer(Forward)) {

@@ -29,6 +29,13 @@ pub enum Method {
     Plain,
 }
 
+impl Method {
+    /// About how many vectors of the parameters' length a climb holds.
+    pub(super) fn copies_kept(self) -> usize {
+        16 + if self == Self::Fast { 3 * REMEMBERED_STEPS } else { 0 }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Settings {
     pub method: Method,
@@ -59,6 +66,8 @@ struct Secant {
 struct Slope {
     gradient: Vec<f64>,
     update: Vec<f64>,
+    /// What that step gains in the surrogate, and so at least in the objective.
+    sure_gain: f64,
 }
 
 pub struct Climber {
@@ -223,10 +232,13 @@ impl Climber {
         {
             point.update[index] = point.update[index].max(LEAST_PROBABILITY);
         }
-        Slope {
-            gradient: problem.gradient(point),
-            update: problem.step_between(&point.parameters, &point.update),
-        }
+        let update = problem.step_between(&point.parameters, &point.update);
+        // The surrogate is linear in the log of a probability, and about a parabola in the rest.
+        let gains = problem.rules.links.iter().zip(&point.score).zip(&update);
+        let gain = |((link, score), step): ((&Link, &f64), &f64)| {
+            score * step * if matches!(link, Link::Simplex(_)) { 1.0 } else { 0.5 }
+        };
+        Slope { sure_gain: gains.map(gain).sum(), gradient: problem.gradient(point), update }
     }
 
     /// The two-loop recursion. Its first guess at the inverse curvature maps each gradient to the EM
@@ -262,6 +274,7 @@ impl Climber {
         {
             return Ok(None);
         }
+        let worthwhile = self.point.objective + 0.5 * slope.sure_gain.max(0.0) - noise;
         for share in [1.0, 0.25] {
             // Probabilities near zero carry no weight in the secants, so their steps must be bounded.
             let step = problem.rules.links.iter().zip(&slope.update).zip(&direction).map(
@@ -272,9 +285,7 @@ impl Climber {
             );
             let trial =
                 problem.evaluate(problem.advance(&self.point.parameters, step), rows, control);
-            if let Some(next) =
-                unless_rejected(trial)?.filter(|next| next.objective > self.point.objective - noise)
-            {
+            if let Some(next) = unless_rejected(trial)?.filter(|next| next.objective > worthwhile) {
                 return Ok(Some(next));
             }
         }

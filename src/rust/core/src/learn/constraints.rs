@@ -117,7 +117,8 @@ impl Rules {
     /// Moves `parameters` to nearby values that obey the rules.
     pub fn impose(&self, parameters: &mut [f64]) {
         self.impose_on_values(parameters);
-        self.maximize_rows(&parameters.to_vec(), parameters);
+        let weights = parameters.to_vec();
+        self.maximize_rows(&weights, parameters);
     }
 
     /// The same, for rows that already sum to one.

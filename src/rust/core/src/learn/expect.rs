@@ -155,6 +155,7 @@ pub fn surrogate(
     hmm: &Hmm,
     stats: &[f64],
     constrained: impl Fn(usize) -> bool,
+    control: Control,
 ) -> Result<(Surrogate, Vec<f64>)> {
     let ranges = stats_ranges(hmm);
     crate::error::require(ranges.last().is_some_and(|last| last.end == stats.len()), "statistics")?;
@@ -162,7 +163,7 @@ pub fn surrogate(
     let (mut all, mut moves) =
         (hmm.initial.surrogate(part(FIRST_STATES)), hmm.transition.surrogate(part(MOVES)));
     if matches!(hmm.initial.law, InitialLaw::Stationary) {
-        stationary::add_counts(&hmm.transition, part(FIRST_STATES), &mut moves.score)?;
+        stationary::add_counts(&hmm.transition, part(FIRST_STATES), &mut moves.score, control)?;
     }
     all.append(moves);
     for (k, density) in hmm.densities.iter().enumerate() {

@@ -18,10 +18,10 @@ pub fn observed_information(
     control: Control,
 ) -> Result<Array2<f64>> {
     let links = &problem.rules.links;
-    let surrogate_at = |values: &[f64], control: Control| -> Result<Surrogate> {
+    let surrogate_at = |values: &[f64], is_centre: bool, control: Control| -> Result<Surrogate> {
         let hmm = problem.bind(values, Rows::All, control)?;
         let stats = problem.expect(&hmm, values, Rows::All, control)?.stats;
-        Ok(problem.surrogate(&hmm, &stats, std::ptr::eq(values, parameters))?.0)
+        Ok(problem.surrogate(&hmm, &stats, is_centre, control)?.0)
     };
     // Each step is small beside the distance to the edge of the range, and beside a standard error.
     let reach = |(link, &value): (&Link, &f64)| match link {
@@ -30,7 +30,7 @@ pub fn observed_information(
         _ => 1e-4 * link.slope(value),
     };
     let mut reaches: Vec<f64> = links.iter().zip(parameters).map(reach).collect();
-    for block in surrogate_at(parameters, control)?.blocks {
+    for block in surrogate_at(parameters, true, control)?.blocks {
         for (&index, &information) in block.indices.iter().zip(block.information.diag()) {
             reaches[index] = reaches[index]
                 .min(1e-3 * links[index].slope(parameters[index]) / information.sqrt());
@@ -50,7 +50,7 @@ pub fn observed_information(
         let slopes = |sign: f64| -> Result<Vec<f64>> {
             let mut values = parameters.to_vec();
             direction.iter().for_each(|&(index, by)| values[index] += sign * step * by);
-            let score = surrogate_at(&values, control)?.score;
+            let score = surrogate_at(&values, false, control)?.score;
             let along = |other: &Direction| {
                 other.iter().map(|&(k, by)| by * score[k] / links[k].slope(values[k])).sum()
             };

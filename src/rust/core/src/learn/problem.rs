@@ -83,7 +83,7 @@ impl<'a> Problem<'a> {
         rows: Rows<'b>,
         control: Control,
     ) -> Result<Hmm<'b>> {
-        let mut hmm = self.structure.bind(parameters, control.isa)?;
+        let mut hmm = self.structure.bind(parameters, control)?;
         if let Rows::Part(spans) = rows {
             hmm.sequences = spans;
         }
@@ -116,11 +116,12 @@ impl<'a> Problem<'a> {
         hmm: &Hmm,
         stats: &[f64],
         all_information: bool,
+        control: Control,
     ) -> Result<(Surrogate, Vec<f64>)> {
         let ranges = self.structure.parameter_ranges();
         let constrained =
             |emission| all_information || self.rules.touches(&ranges[FIRST_EMISSION + emission]);
-        let (mut surrogate, occupancy) = surrogate(hmm, stats, constrained)?;
+        let (mut surrogate, occupancy) = surrogate(hmm, stats, constrained, control)?;
         self.pseudocounts.iter().for_each(|&(index, count)| surrogate.score[index] += count);
         Ok((surrogate, occupancy))
     }
@@ -148,7 +149,7 @@ impl<'a> Problem<'a> {
         let Expectation { log_likelihood, stats } =
             self.expect(&hmm, &parameters, rows, control)?;
         require(log_likelihood.is_finite(), "the log-likelihood is not finite")?;
-        let (surrogate, occupancy) = self.surrogate(&hmm, &stats, false)?;
+        let (surrogate, occupancy) = self.surrogate(&hmm, &stats, false, control)?;
         drop(hmm);
         let mut update = maximize(&self.rules, &parameters, &surrogate);
         self.confine(&mut update);

@@ -224,6 +224,7 @@ pub fn race(
     control: Control,
 ) -> Result<Race> {
     let count = starts.len();
+    problem.structure.require_memory(count * settings.method.copies_kept())?;
     if !problem.rules.constraints.fixed.is_empty() || !problem.rules.constraints.ties.is_empty() {
         starts.iter_mut().for_each(|start| problem.rules.impose(start));
     }

@@ -44,11 +44,10 @@ pub fn subsample(spans: &[Span], rows: usize) -> Vec<Span> {
 /// cheap and the surface is rough.
 pub fn default_count(structure: &Structure) -> usize {
     let (n, rows) = (structure.n_states, count_rows(&structure.sequences));
-    if n == 1 {
-        1
-    } else {
-        (12 * n).min(64).max((20_000 * (n - 1) / rows.max(1)).min(64 * (n - 1)).min(200))
-    }
+    let for_small_data = (20_000 * (n - 1) / rows.max(1)).min(64 * (n - 1)).min(200);
+    // Every start holds dozens of copies of the parameters.
+    let affordable = (2_000_000 / structure.links().len().max(1)).max(2);
+    if n == 1 { 1 } else { (12 * n).min(64).max(for_small_data).min(affordable) }
 }
 
 /// Transition weights by slot: the labels' own moves, blended with a sticky or an even matrix.
@@ -100,7 +99,8 @@ fn estimate(
         |place: Place| labelled.labels[labelled.places.partition_point(|p| p.row < place.row)];
     for _ in 0..if regressions.is_empty() { 0 } else { 2 } {
         let Ok(hmm) = problem.bind(&parameters, Rows::Part(spans), control) else { break };
-        let surrogate = problem.surrogate(&hmm, &labelled_stats(&hmm, &label, control)?, false)?.0;
+        let surrogate =
+            problem.surrogate(&hmm, &labelled_stats(&hmm, &label, control)?, false, control)?.0;
         let update = maximize(&problem.rules, &parameters, &surrogate);
         drop(hmm);
         regressions.iter().for_each(|(range, _)| {
@@ -113,6 +113,7 @@ fn estimate(
 
 pub fn starts(problem: &Problem, count: usize, seed: u64, control: Control) -> Result<Starts> {
     let (structure, n) = (problem.structure, problem.structure.n_states);
+    structure.require_memory(3 * count)?;
     let spans = subsample(&structure.sequences, SAMPLE_ROWS.max(50 * n));
     let places: Vec<Place> = spans.iter().flat_map(|span| span.places()).collect();
     let known_at = |&place: &Place| structure.emissions.iter().find_map(|e| e.known_state(place));
@@ -125,7 +126,11 @@ pub fn starts(problem: &Problem, count: usize, seed: u64, control: Control) -> R
         let mut labels = labels(index, &spans, features, n, random);
         for (label, known) in labels.iter_mut().zip(&known) {
             // A third of the starts trust the known rows alone.
-            *label = known.unwrap_or(if any_known && index % 3 == 0 { UNASSIGNED } else { *label });
+            *label = known.unwrap_or(if any_known && index.is_multiple_of(3) {
+                UNASSIGNED
+            } else {
+                *label
+            });
         }
         let labelled = Labelled { places: &places, labels: &labels };
         Ok((estimate(problem, &spans, labelled, random, control)?, labels))

@@ -105,6 +105,16 @@ impl Mixed<'_> {
         })
     }
 
+    /// The distribution function. `output` has a column for each coordinate and point, coordinates first.
+    pub fn cdf(&self, points: &[f64], output: ArrayViewMut2<f64>, control: Control) -> Result<()> {
+        let (d, tails) = (self.law.dimension(), output.ncols() as f64);
+        self.fill_rows(output, (tails, 0), control, |index, _, values| {
+            for (k, value) in values.iter_mut().enumerate() {
+                *value = mixed_tails(self.law, self.parts(index), k % d, points[k / d]).0;
+            }
+        })
+    }
+
     /// Normal pseudo-residuals, a column for each coordinate, NaN where the value is missing. At an
     /// atom, the probability is drawn evenly from the jump.
     pub fn residuals(&self, seed: u64, output: ArrayViewMut2<f64>, control: Control) -> Result<()> {

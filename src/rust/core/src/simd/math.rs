@@ -25,21 +25,15 @@ pub fn polynomial<S: Simd, const N: usize>(x: V<S>, coefficients: &[f64; N]) -> 
     chains[1].mul_add(x, chains[0])
 }
 
-/// `sign^k / (first + stride k)!` for each k.
-const fn taylor<const N: usize>(first: usize, stride: usize, sign: f64) -> [f64; N] {
-    let mut terms = [0.0; N];
-    let (mut k, mut order, mut value) = (0, 0, 1.0);
-    while k < N {
-        while order < first + stride * k {
-            order += 1;
-            value /= order as f64;
-        }
-        terms[k] = value;
-        value *= sign;
+/// The Taylor series of `sin(x) / x` in `x^2`.
+const SINE_TERMS: [f64; 11] = {
+    let (mut terms, mut k) = ([1.0; 11], 1);
+    while k < terms.len() {
+        terms[k] = -terms[k - 1] / (2 * k * (2 * k + 1)) as f64;
         k += 1;
     }
     terms
-}
+};
 
 /// 2^k for whole k up to 1023, and zero below -1022.
 #[inline(always)]
@@ -65,7 +59,21 @@ pub fn less_powers_of_two<S: Simd>(x: V<S>, k: V<S>) -> V<S> {
 /// e^r for |r| up to ln 2 / 2.
 #[inline(always)]
 pub fn exp_near_zero<S: Simd>(r: V<S>) -> V<S> {
-    polynomial(r, &const { taylor::<12>(1, 1, 1.0) }).mul_add(r, 1.0)
+    // The Taylor series of (e^r - 1) / r, economised by Chebyshev polynomials on that range.
+    const TERMS: [f64; 11] = [
+        1.0,
+        0.5000000000000007,
+        0.16666666666666682,
+        0.041666666666565474,
+        0.008333333333318475,
+        0.001388888893514396,
+        0.0001984126989301699,
+        2.4801501011907158e-05,
+        2.7557237771180187e-06,
+        2.76277317763612e-07,
+        2.5111190683834825e-08,
+    ];
+    polynomial(r, &TERMS).mul_add(r, 1.0)
 }
 
 /// Zero below the normal range, and finite above it.
@@ -130,6 +138,6 @@ pub fn sin<S: Simd>(x: V<S>) -> V<S> {
     let rounded = x.mul_add(FRAC_1_PI, ROUNDER);
     let half_turns = rounded - ROUNDER;
     let r = half_turns.mul_add(-PI_LOW, half_turns.mul_add(-PI_HIGH, x));
-    let value = r * polynomial(r * r, &const { taylor::<11>(1, 2, -1.0) });
+    let value = r * polynomial(r * r, &SINE_TERMS);
     V::from_bits(value.to_bits() ^ (rounded.to_bits() << 63))
 }

@@ -43,6 +43,12 @@ pub fn splat<S: Simd>(s: S, value: f64) -> V<S> {
     V::splat(s, value)
 }
 
+/// `value` where `mask` holds, and zero elsewhere.
+#[inline(always)]
+pub fn keep<S: Simd>(mask: Mask<S>, value: V<S>) -> V<S> {
+    V::from_bits(value.to_bits() & mask.to_vector().cast_unsigned())
+}
+
 /// The sum over steps and lanes of `a * b`.
 #[inline(always)]
 pub fn dot<S: Simd>(s: S, a: &[Lanes], b: &[Lanes]) -> f64 {

@@ -216,7 +216,7 @@ impl Case {
 
     fn run(&self, control: Control) -> Found {
         let (structure, parameters) = self.structure();
-        let (hmm, rows) = (structure.bind(&parameters, control.isa).unwrap(), self.symbols.len());
+        let (hmm, rows) = (structure.bind(&parameters, control).unwrap(), self.symbols.len());
         let (mut filtered, mut smoothed, mut path) =
             (vec![0.0; rows * self.n], vec![0.0; rows * self.n], vec![0; rows]);
         inference::filter(&hmm, Own::Included, &Output::new([&mut filtered[..]], self.n), control)

@@ -49,7 +49,7 @@ fn a_state_that_falls_out_of_range_and_then_wins() {
     (case.symbols, case.lengths) = ([vec![1; 500], vec![0; 2000]].concat(), vec![2500]);
     case.check("fallen state");
     let (structure, parameters) = case.structure();
-    let hmm = structure.bind(&parameters, Isa::chosen()).unwrap();
+    let hmm = crate::bind(&structure, &parameters, Isa::chosen());
     let found = with_control(Isa::chosen(), 1, |control| log_likelihoods(&hmm, control)).unwrap();
     assert_close(found[0], -1387.128104, 1e-9, "the value in log space");
 }

@@ -12,10 +12,7 @@ use crate::cases::Case;
 use crate::{assert_close, with_control};
 
 fn log_likelihood(structure: &Structure, parameters: &[f64], control: Control) -> f64 {
-    log_likelihoods(&structure.bind(parameters, control.isa).unwrap(), control)
-        .unwrap()
-        .iter()
-        .sum()
+    log_likelihoods(&structure.bind(parameters, control).unwrap(), control).unwrap().iter().sum()
 }
 
 /// Each parameter alone, or against the first of its row.

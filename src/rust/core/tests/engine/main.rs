@@ -10,10 +10,15 @@ mod random_models;
 mod stationary;
 
 use hmmkit_core::control::{Call, Control};
+use hmmkit_core::model::{Hmm, Structure};
 use hmmkit_core::simd::Isa;
 
 pub fn with_control<T>(isa: Isa, threads: usize, work: impl FnOnce(Control) -> T) -> T {
     work(Call::new(&|_| false).control(isa, Some(threads)))
+}
+
+pub fn bind<'a>(structure: &'a Structure, parameters: &'a [f64], isa: Isa) -> Hmm<'a> {
+    with_control(isa, 1, |control| structure.bind(parameters, control).unwrap())
 }
 
 #[track_caller]

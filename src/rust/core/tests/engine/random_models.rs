@@ -48,7 +48,7 @@ fn best_and_sampled_paths_agree_with_enumeration() {
         all.sort_by(|a, b| b.1.total_cmp(&a.1));
         let (structure, parameters) = case.structure();
         let (hmm, mut draws) =
-            (structure.bind(&parameters, Isa::chosen()).unwrap(), Array2::zeros([len, DRAWS]));
+            (crate::bind(&structure, &parameters, Isa::chosen()), Array2::zeros([len, DRAWS]));
         let best = with_control(Isa::chosen(), 1, |control| {
             sample_paths(&hmm, 5, draws.view_mut(), control).unwrap();
             best_paths(&hmm, hmm.sequences[0], k, control).unwrap()
@@ -88,7 +88,7 @@ fn the_first_impossible_row_is_named() {
         case.symbols[6 + len] = 2;
         let (structure, parameters) = case.structure();
         let (hmm, mut path) =
-            (structure.bind(&parameters, Isa::chosen()).unwrap(), vec![0; 7 + len]);
+            (crate::bind(&structure, &parameters, Isa::chosen()), vec![0; 7 + len]);
         with_control(Isa::chosen(), 2, |control| {
             let each = log_likelihoods(&hmm, control).unwrap();
             assert!(each[0].is_finite() && each[1] == f64::NEG_INFINITY);
@@ -111,7 +111,7 @@ fn viterbi_ties_go_to_the_lowest_state() {
         );
         let (structure, parameters) = case.structure();
         for isa in Isa::available() {
-            let (hmm, mut path) = (structure.bind(&parameters, isa).unwrap(), vec![0; 30_000]);
+            let (hmm, mut path) = (crate::bind(&structure, &parameters, isa), vec![0; 30_000]);
             with_control(isa, 2, |control| {
                 viterbi(&hmm, &Output::new([&mut path[..]], 1), control)
             })

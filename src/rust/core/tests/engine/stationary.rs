@@ -5,7 +5,10 @@ use crate::assert_close;
 use crate::cases::{Case, by_columns};
 
 fn stationary_of(n: usize, matrix: &[f64]) -> Result<Vec<f64>> {
-    stationary::of(&TransitionLaw::Dense.bind(n, matrix)?, &|| Ok(()))
+    let transition = TransitionLaw::Dense.bind(n, matrix)?;
+    crate::with_control(hmmkit_core::simd::Isa::chosen(), 1, |control| {
+        stationary::of(&transition, control)
+    })
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use super::tails::{beta_tails, draw_gamma};
 use super::*;
-use crate::simd::math::{ln, ln_1p};
+use crate::simd::math::{ln, ln_1p, ln_ratio};
 use crate::simd::special::scalar::{digamma_gap, factorial_rest, trigamma_gap};
 
 const LARGEST_TOTAL: f64 = 1.0 / (UNITLESS_FLOOR * UNITLESS_FLOOR);
@@ -12,7 +12,7 @@ pub struct Beta;
 
 impl Family for Beta {
     const LINKS: &'static [Link] = &[Link::Log, Link::Log];
-    const FEATURES: usize = 2;
+    const FEATURES: usize = 3;
 
     #[inline(always)]
     fn features<S: Simd>(x: V<S>, _: V<S>) -> Features<S> {
@@ -23,22 +23,38 @@ impl Family for Beta {
         let total = a + b;
         let (log_a, log_b) = ((a / total).ln(), (b / total).ln());
         let rest = factorial_rest(total) - factorial_rest(a) - factorial_rest(b);
-        let normaliser = rest + log_a + b.ln() - a * log_a - b * log_b;
+        let at_mean = if total < CANCELLING_SHAPE { a * log_a + b * log_b } else { 0.0 };
+        let normaliser = rest + log_a + b.ln() - at_mean;
         let mean_log = |shape: f64, log| log + digamma_gap(shape) - digamma_gap(total);
         let trigamma = |shape: f64| trigamma_gap(shape) + 1.0 / shape;
         let own = |shape: f64| shape * shape * (trigamma(shape) - trigamma(total));
         let shared = -a * b * trigamma(total);
-        constants([b, normaliser, mean_log(a, log_a), mean_log(b, log_b), own(a), shared, own(b)])
+        constants([
+            b,
+            normaliser,
+            mean_log(a, log_a),
+            mean_log(b, log_b),
+            own(a),
+            shared,
+            own(b),
+            total,
+        ])
     }
 
     #[inline(always)]
     fn log_density<S: Simd>(
         self,
-        [log, log_rest, _]: Features<S>,
+        [log, log_rest, x]: Features<S>,
         a: Location<S>,
         c: &Constants,
     ) -> V<S> {
-        log.mul_add(a.value - 1.0, log_rest.mul_add(c[0] - 1.0, c[1]))
+        if c[7] < CANCELLING_SHAPE {
+            return log.mul_add(a.value - 1.0, log_rest.mul_add(c[0] - 1.0, c[1]));
+        }
+        let (mean, rest) = (a.value / c[7], splat(x.simd, c[0] / c[7]));
+        let about_mean =
+            a.value * ln_ratio(x, mean, x - mean) + c[0] * ln_ratio(1.0 - x, rest, mean - x);
+        about_mean + c[1] - log - log_rest
     }
 
     #[inline(always)]

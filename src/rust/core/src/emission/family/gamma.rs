@@ -26,10 +26,14 @@ impl Gamma {
         at: Location<S>,
         c: &Constants,
     ) -> (V<S>, V<S>) {
-        match self.by_mean {
+        let (ratio, log) = match self.by_mean {
             true => (x / at.value, log - at.other),
             false => (x * at.value * c[1], log + at.other - c[2]),
+        };
+        if c[0] < CANCELLING_SHAPE {
+            return (ratio, log);
         }
+        (ratio, log.abs().simd_lt(1.0).select(ln(ratio), log))
     }
 }
 

@@ -32,6 +32,9 @@ use crate::simd::*;
 /// The least spread of a family whose spread has no units, such as a coefficient of variation.
 const UNITLESS_FLOOR: f64 = 1e-5;
 
+/// From this shape up, a difference of two logs loses too many digits, and a ratio's log is taken.
+const CANCELLING_SHAPE: f64 = 1e3;
+
 /// One state's parameters, padded with zeros.
 pub type Parameters = [f64; 3];
 /// What a family precomputes from all parameters but the first.
@@ -76,8 +79,8 @@ impl<S: Simd> Score<S> {
         information: [f64; I],
     ) -> Self {
         let mut score = Self::new(gradient, []);
-        for k in 0..I {
-            score.information[k] = splat(gradient[0].simd, information[k]);
+        for (entry, value) in score.information.iter_mut().zip(information) {
+            *entry = splat(gradient[0].simd, value);
         }
         score
     }

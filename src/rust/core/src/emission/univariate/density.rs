@@ -17,6 +17,7 @@ const GRADIENT: usize = 2;
 const INFORMATION: usize = 5;
 const BY_TERM: usize = 11;
 
+#[derive(Clone, Copy)]
 struct State {
     /// The first parameter, and its log or complement.
     location: [f64; 2],
@@ -38,6 +39,36 @@ struct Prepared<'s> {
     features: [&'s [Lanes]; 3],
     design: &'s [Lanes],
     linear: &'s mut [Lanes],
+}
+
+/// One state's view of a window.
+struct Steps<'p> {
+    raw: &'p [Lanes],
+    features: [&'p [Lanes]; 3],
+    linear: &'p [Lanes],
+    state: State,
+    has_design: bool,
+    has_zero_mass: bool,
+}
+
+impl Steps<'_> {
+    /// The observation, its features, and the first parameter.
+    #[inline(always)]
+    fn at<F: Family, S: Simd>(&self, s: S, t: usize) -> (V<S>, Features<S>, Location<S>) {
+        let (x, [first, second, third]) = (self.raw[t].get(s), self.features);
+        let (linear, [value, other]) = (self.linear[t].get(s), self.state.location);
+        let location = match F::LINKS[0] {
+            _ if !self.has_design => Location { value: splat(s, value), other: splat(s, other) },
+            Link::Log => Location { value: exp(linear), other: linear },
+            Link::Logit => {
+                let odds = exp(linear.max(-700.0).min(700.0));
+                let other = 1.0 / (1.0 + odds);
+                Location { value: odds * other, other }
+            }
+            _ => Location { value: linear, other: linear },
+        };
+        (x, [first[t].get(s), second[t].get(s), third[t].get(s)], location)
+    }
 }
 
 impl<'a, F: Family> Bound<'a, F> {
@@ -96,38 +127,29 @@ impl<'a, F: Family> Bound<'a, F> {
         (Prepared { raw: &raw[..len], features, design, linear: &mut linear[..len] }, spare)
     }
 
+    /// Copies what one state's loop reads, so that it stays in registers.
     #[inline(always)]
-    fn predict<S: Simd>(&self, s: S, window: &Window, state: usize, prepared: &mut Prepared) {
-        if let Some(design) = &self.emission.data.design {
+    fn steps<'p, S: Simd>(
+        &self,
+        s: S,
+        window: &Window,
+        state: usize,
+        prepared: &'p mut Prepared,
+    ) -> Steps<'p> {
+        let (data, len) = (&self.emission.data, window.len);
+        if let Some(design) = &data.design {
             let coefficients = (&self.parameters[state..], self.states.len());
             design.predict(s, window, prepared.design, coefficients, prepared.linear);
         }
-    }
-
-    #[inline(always)]
-    fn at<S: Simd>(
-        &self,
-        s: S,
-        state: &State,
-        prepared: &Prepared,
-        t: usize,
-    ) -> (Features<S>, Location<S>) {
         let [first, second, third] = prepared.features;
-        let features = [first[t].get(s), second[t].get(s), third[t].get(s)];
-        let linear = prepared.linear[t].get(s);
-        let location = match F::LINKS[0] {
-            _ if self.emission.data.design.is_none() => {
-                Location { value: splat(s, state.location[0]), other: splat(s, state.location[1]) }
-            }
-            Link::Log => Location { value: exp(linear), other: linear },
-            Link::Logit => {
-                let odds = exp(linear.max(-700.0).min(700.0));
-                let other = 1.0 / (1.0 + odds);
-                Location { value: odds * other, other }
-            }
-            _ => Location { value: linear, other: linear },
-        };
-        (features, location)
+        Steps {
+            raw: &prepared.raw[..len],
+            features: [&first[..len], &second[..len], &third[..len]],
+            linear: &prepared.linear[..len],
+            state: self.states[state],
+            has_design: data.design.is_some(),
+            has_zero_mass: F::TAKES_ZERO_MASS && data.zero_mass,
+        }
     }
 
     /// The log-density with the mass at zero, given that of the family alone.
@@ -156,17 +178,16 @@ impl<'a, F: Family> Bound<'a, F> {
 
 impl<F: Family> Density for Bound<'_, F> {
     fn add_log_density(&self, window: &Window, panel: &mut [Lanes], scratch: &mut Vec<Lanes>) {
-        let (family, zero_mass) =
-            (self.emission.family, F::TAKES_ZERO_MASS && self.emission.data.zero_mass);
-        let mut prepared = self.prepare(window, scratch).0;
-        vectorized!(window.isa, s => for (index, state) in self.states.iter().enumerate() {
-            self.predict(s, window, index, &mut prepared);
-            for (t, sum) in window.row_of_mut(panel, index).iter_mut().enumerate() {
-                let (x, (features, location)) = (prepared.raw[t].get(s), self.at(s, state, &prepared, t));
+        let (family, mut prepared) = (self.emission.family, self.prepare(window, scratch).0);
+        vectorized!(window.isa, s => for index in 0..self.states.len() {
+            let steps = self.steps(s, window, index, &mut prepared);
+            for (t, sum) in (0..steps.raw.len()).zip(window.row_of_mut(panel, index)) {
+                let (x, features, location) = steps.at::<F, _>(s, t);
+                let log = family.log_density(features, location, &steps.state.constants);
                 // Infinity less infinity arises only where the density has underflowed.
-                let log = family.log_density(features, location, &state.constants).max_precise(f64::NEG_INFINITY);
-                let log = if zero_mass { Self::with_zero_mass(state, x, log) } else { log };
-                sum.set(x.is_nan().select(sum.get(s), sum.get(s) + log));
+                let log = log.max_precise(f64::NEG_INFINITY);
+                let log = if steps.has_zero_mass { Self::with_zero_mass(&steps.state, x, log) } else { log };
+                sum.set(sum.get(s) + keep(x.simd_eq(x), log));
             }
         });
     }
@@ -185,43 +206,44 @@ impl<F: Family> Density for Bound<'_, F> {
         let (family, data, count) = (self.emission.family, &self.emission.data, F::LINKS.len());
         let (mut prepared, spare) = self.prepare(window, scratch);
         let (by_step, spare) = spare.split_at_mut(4 * window.pitch);
-        let states = self.states.iter().zip(states.chunks(window.pitch));
-        let per_state = states.zip(stats.chunks_mut(self.stats_per_state())).enumerate();
-        vectorized!(window.isa, s => for (index, ((state, weights), stats)) in per_state {
-            self.predict(s, window, index, &mut prepared);
-            let zero = splat(s, 0.0);
-            let mut sums = [zero; BY_TERM];
-            for (t, weight) in weights[..window.len].iter().enumerate() {
-                let (x, (features, location)) = (prepared.raw[t].get(s), self.at(s, state, &prepared, t));
-                let mut weight = x.is_nan().select(zero, weight.get(s));
+        let per_state =
+            states.chunks(window.pitch).zip(stats.chunks_mut(self.stats_per_state())).enumerate();
+        vectorized!(window.isa, s => for (index, (weights, stats)) in per_state {
+            let steps = self.steps(s, window, index, &mut prepared);
+            let (state, mut sums) = (&steps.state, [splat(s, 0.0); BY_TERM]);
+            for (t, weight) in (0..steps.raw.len()).zip(weights) {
+                let (x, features, location) = steps.at::<F, _>(s, t);
+                let mut weight = keep(x.simd_eq(x), weight.get(s));
                 sums[WEIGHT] += weight;
-                if F::TAKES_ZERO_MASS && data.zero_mass {
+                if steps.has_zero_mass {
                     let mut share = splat(s, 1.0);
                     if F::DISCRETE {
-                        let log = Self::with_zero_mass(state, x, family.log_density(features, location, &state.constants));
-                        share = exp((state.log_masses[0] - log.max(f64::MIN)).min(0.0));
+                        let log = family.log_density(features, location, &state.constants);
+                        let log = Self::with_zero_mass(state, x, log).max(f64::MIN);
+                        share = exp((state.log_masses[0] - log).min(0.0));
                     }
-                    let zeros = x.simd_eq(0.0).select(weight * share, zero);
+                    let zeros = keep(x.simd_eq(0.0), weight * share);
                     sums[ZEROS] += zeros;
                     weight -= zeros;
                 }
                 let score = family.score(features, location, &state.constants);
                 // A state that gives a row no weight may give it an infinite score.
                 let counts = weight.simd_gt(0.0);
-                for k in 0..count {
-                    sums[GRADIENT + k] += counts.select(weight * score.gradient[k], zero);
+                for k in 0..F::LINKS.len() {
+                    sums[GRADIENT + k] += keep(counts, weight * score.gradient[k]);
                 }
-                for k in 0..packed(count, 0) {
+                for k in 0..packed(F::LINKS.len(), 0) {
                     sums[INFORMATION + k] = weight.mul_add(score.information[k], sums[INFORMATION + k]);
                 }
-                if data.design.is_some() {
-                    by_step[t].set(counts.select(weight * score.gradient[0], zero));
-                    for k in 0..count {
-                        by_step[(k + 1) * window.pitch + t].set(weight * score.information[packed(k, 0)]);
+                if steps.has_design {
+                    by_step[t].set(keep(counts, weight * score.gradient[0]));
+                    for k in 0..F::LINKS.len() {
+                        let information = weight * score.information[packed(k, 0)];
+                        by_step[(k + 1) * window.pitch + t].set(information);
                     }
                 }
             }
-            for k in 0..INFORMATION + packed(count, 0) {
+            for k in 0..INFORMATION + packed(F::LINKS.len(), 0) {
                 stats[k] += sums[k].reduce_sum();
             }
             if let Some(design) = &data.design {

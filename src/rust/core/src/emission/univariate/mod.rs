@@ -109,12 +109,9 @@ impl<F: Family> Emission for Univariate<'_, F> {
             || (0..n).all(|state| self.family.is_proper(&self.of_state(parameters, state)));
         require(in_range && proper(), "emission parameters")?;
         let bound = |response| Box::new(density::Bound::new(self, parameters, response));
-        Ok(match &self.counted {
-            Some((codes, counts)) => {
-                Box::new(Counted::new(bound(Column::real(counts)), codes, n, isa))
-            }
-            None => bound(self.data.response.clone()),
-        })
+        let on_rows = bound(self.data.response.clone());
+        let Some((codes, counts)) = &self.counted else { return Ok(on_rows) };
+        Ok(Box::new(Counted::new([bound(Column::real(counts)), on_rows], codes, n, isa)))
     }
 
     fn features(&self, places: &[Place], _: &mut Random) -> Vec<Vec<f64>> {
