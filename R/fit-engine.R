@@ -1,7 +1,7 @@
 # Hands a fit to the engine, in rescaled units, and takes its answer back.
 
 fit_problem <- function(model, blocks, spec, constraints, control) {
-  parameters <- replace(spec$parameters, constraints$fixed, constraints$values)
+  parameters <- with_fixed(spec$parameters, constraints)
   scalings <- covariate_scalings(spec, blocks, constraints)
   spec <- with_scaled_designs(spec, scalings)
   spec$parameters <- to_scaled(parameters, scalings)
@@ -35,11 +35,18 @@ fit_problem <- function(model, blocks, spec, constraints, control) {
   problem
 }
 
+with_fixed <- function(parameters, constraints) {
+  if (length(constraints$fixed) > 0) {
+    parameters[constraints$fixed] <- constraints$values
+  }
+  parameters
+}
+
 # The model at parameters in the engine's units.
 with_parameters <- function(problem, parameters) {
   parameters <- to_user_units(parameters, problem$scalings)
   # Rescaling there and back must not change the last digit of what was fixed.
-  parameters[problem$constraints$fixed] <- problem$constraints$values
+  parameters <- with_fixed(parameters, problem$constraints)
   with_derived_fields(unflatten(problem$model, parameters, problem$blocks))
 }
 

@@ -1,7 +1,16 @@
 # Warnings about a start or a fit.
 
+# The first number of each state's emission nearly always settles it.
+are_plainly_distinct <- function(model) {
+  arrays <- state_arrays(emissions_of(model)[[1]])
+  length(arrays) > 0 &&
+    is.numeric(arrays[[1]]) &&
+    !anyDuplicated(arrays[[1]][seq_along(model$states)])
+}
+
 warn_if_identical <- function(model) {
-  if (length(model$states) >= fewest_compressed_states || !is.null(model$covariates$transition)) {
+  is_large <- length(model$states) >= fewest_compressed_states
+  if (is_large || !is.null(model$covariates$transition) || are_plainly_distinct(model)) {
     return(invisible())
   }
   summed <- function(x) {

@@ -24,6 +24,10 @@ used_rows <- function(spec, block) {
 # `scale` of its terms. An intercept under a constraint must keep its meaning, so then nothing is
 # centred, and coefficients that are tied to each other must share a scale.
 covariate_scalings <- function(spec, blocks, constraints) {
+  is_regression <- vapply(blocks, function(block) !is.null(block$terms), TRUE)
+  if (!any(is_regression)) {
+    return(list())
+  }
   positions <- block_positions(blocks)
   constrained <- c(constraints$fixed, unlist(constraints$ties))
   scaling <- function(block, positions) {
@@ -47,7 +51,6 @@ covariate_scalings <- function(spec, blocks, constraints) {
       scale = if (spans_terms) rep(1, ncol(x)) else unname(scale)
     )
   }
-  is_regression <- vapply(blocks, function(block) !is.null(block$terms), TRUE)
   Map(scaling, blocks[is_regression], positions[is_regression])
 }
 

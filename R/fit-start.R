@@ -11,10 +11,11 @@ given_start <- function(settings, control) {
     check_constraints(start, if (from_x) "x" else "start")
   }
   n <- length(start$states)
+  asked <- settings[["n_states"]] %||% n
   clashes <- c(
     start = from_x && !is.null(settings[["start"]]),
     n_starts = !identical(control$n_starts %||% 1L, 1L),
-    n_states = !isTRUE(all.equal(settings[["n_states"]] %||% n, n))
+    n_states = !is_number(asked) || asked != n
   )
   for (arg in names(which(clashes))) {
     abort(

@@ -6,7 +6,7 @@ fit_template <- function(settings, obs, start) {
   model <- if (is.null(start)) {
     blank_chain(settings, obs)
   } else {
-    unclass(start)[setdiff(names(start), c(fit_fields, "constraints"))]
+    unclass(start)[!names(start) %in% c(fit_fields, "constraints")]
   }
   formulas <- formulas_in(settings[["x"]])
   # A `.` in any formula leaves out every response.
@@ -17,7 +17,9 @@ fit_template <- function(settings, obs, start) {
   if (is.null(start) || !is.null(formulas)) {
     model <- with_responses(model, formulas, settings[["family"]], obs, start)
   } else {
-    check_same_families(settings[["family"]], model)
+    if (!is.null(settings[["family"]])) {
+      check_same_families(settings$family, model)
+    }
     model <- with_response_name(model, obs)
   }
   model <- with_regressions(model, formulas, ar, obs)

@@ -1,7 +1,8 @@
 # As in glm(), a formula may use vectors that are not in the data. They join the fit's own copy.
 
 gather_variables <- function(settings, data) {
-  parts <- Filter(function(x) length(formulas_in(x)) > 0, settings[c("x", "transition", "initial")])
+  parts <- settings[names(settings) %in% c("x", "transition", "initial")]
+  parts <- parts[lengths(lapply(parts, formulas_in)) > 0]
   if (length(parts) == 0 || !is.null(data) && !is.data.frame(data)) {
     return(list(settings = settings, data = data))
   }

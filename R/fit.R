@@ -123,13 +123,13 @@ hmm_fit <- function(
   if (missing(x)) {
     stop_missing("x")
   }
-  settings <- lapply(stats::setNames(nm = setting_names), get, envir = environment())
+  settings <- mget(setting_names)
   if (!describes_model(x)) {
     settings$n_states <- states_after_data(data, n_states)
     settings$x <- NULL
     data <- x
   }
-  fit_data(Filter(Negate(is.null), settings), data, cluster)
+  fit_data(settings[!vapply(settings, is.null, TRUE)], data, cluster)
 }
 
 setting_names <- setdiff(names(formals(hmm_fit)), c("data", "...", "cluster"))

@@ -31,11 +31,14 @@ hmm_loglik <- function(
   threads = NULL
 ) {
   check_no_dots(...)
-  spec <- prepare(model, data, id, threads, unknown)
-  if (check_flag(by_sequence, "by_sequence")) {
-    return(stats::setNames(checked(engine_loglik(spec), spec), spec$obs$ids))
+  if (!check_flag(by_sequence, "by_sequence")) {
+    return(
+      if_tidy(model, data, id, threads, unknown, engine_loglik) %||%
+        total_loglik(prepare(model, data, id, threads, unknown))
+    )
   }
-  total_loglik(spec)
+  spec <- prepare(model, data, id, threads, unknown)
+    stats::setNames(checked(engine_loglik(spec), spec), spec$obs$ids)
 }
 
 total_loglik <- function(spec) {
@@ -57,14 +60,14 @@ total_loglik <- function(spec) {
 #' @export
 hmm_smooth <- function(model, data = NULL, id = NULL, ..., unknown = "error", threads = NULL) {
   check_no_dots(...)
-  shaped_states(prepare(model, data, id, threads, unknown), smooth = TRUE)
+  shaped_states(model, data, id, threads, unknown, smooth = TRUE)
 }
 
 #' @rdname hmm_smooth
 #' @export
 hmm_filter <- function(model, data = NULL, id = NULL, ..., unknown = "error", threads = NULL) {
   check_no_dots(...)
-  shaped_states(prepare(model, data, id, threads, unknown), smooth = FALSE)
+  shaped_states(model, data, id, threads, unknown, smooth = FALSE)
 }
 
 # In sequence order. `leave_out` drops each row's own observation from what it is conditioned on.
@@ -72,7 +75,14 @@ state_probabilities <- function(spec, smooth = TRUE, leave_out = FALSE, as_list 
   checked(engine_states(spec, smooth, leave_out, as_list, list(NULL, spec$model$states)), spec)
 }
 
-shaped_states <- function(spec, smooth) {
+shaped_states <- function(model, data, id, threads, unknown, smooth) {
+  result <- if_tidy(model, data, id, threads, unknown, function(spec) {
+    engine_states(spec, smooth, FALSE, FALSE, list(NULL, .subset2(model, "states")))
+  })
+  if (!is.null(result)) {
+    return(result)
+  }
+  spec <- prepare(model, data, id, threads, unknown)
   as_list <- isTRUE(spec$obs$as_list)
   result <- state_probabilities(spec, smooth, as_list = as_list)
   if (as_list) stats::setNames(result, spec$obs$ids) else in_input_order(result, spec$obs)
@@ -104,6 +114,14 @@ hmm_decode <- function(
 ) {
   check_no_dots(...)
   method <- check_choice(method, c("viterbi", "posterior"), "method")
+  path <- if (method == "viterbi") {
+    if_tidy(model, data, id, threads, unknown, function(spec) {
+      engine_viterbi(spec, FALSE, .subset2(model, "states"))
+    })
+  }
+  if (!is.null(path)) {
+    return(path)
+  }
   spec <- prepare(model, data, id, threads, unknown)
   obs <- spec$obs
   if (method == "posterior") {

@@ -19,12 +19,16 @@ check_model <- function(model, arg = "model") {
 is_well_formed <- function(model) {
   states <- model[["states"]]
   emissions <- if (is.list(model[["emission"]])) emissions_of(model)
+  has_chain_of(model, states) &&
+    has_emissions_of(emissions, states) &&
+    has_designs_for(model, emissions)
+}
+
+has_chain_of <- function(model, states) {
   are_states(states) &&
     has_transition_of(model[["transition"]], states) &&
     rlang::is_bool(model[["stationary"]]) &&
-    is_numeric_by_state(model[["initial"]], states) &&
-    has_emissions_of(emissions, states) &&
-    has_designs_for(model, emissions)
+    is_numeric_by_state(model[["initial"]], states)
 }
 
 # Whether `x` is NULL, or a list whose elements all pass. A loop costs less here than vapply().

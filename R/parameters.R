@@ -206,8 +206,13 @@ flatten <- function(blocks) {
 }
 
 block_positions <- function(blocks) {
-  sizes <- vapply(blocks, function(block) length(block$values), 1L)
-  Map(function(end, size) seq.int(end - size + 1L, length.out = size), cumsum(sizes), sizes)
+  end <- 0L
+  for (k in seq_along(blocks)) {
+    size <- length(blocks[[k]]$values)
+    blocks[[k]] <- if (size > 0) (end + 1L):(end + size) else integer()
+    end <- end + size
+  }
+  blocks
 }
 
 unflatten <- function(model, parameters, blocks = model_blocks(model)) {

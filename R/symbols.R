@@ -51,10 +51,16 @@ number_labels <- function(x) {
   trimws(formatC(x, digits = 15, format = "fg"))
 }
 
+# Hashing thousands of symbols would cost more than a short recursion.
+as_positions <- function(numbers, count) {
+  is_plain <- is.integer(numbers) && isTRUE(min(numbers, 1L) == 1L && max(numbers, 1L) <= count)
+  if (is_plain) numbers else match(numbers, seq_len(count))
+}
+
 # Numbers are labels where all the symbols are numbers, and otherwise positions.
 match_symbols <- function(labels, symbols, count) {
   if (is.numeric(labels) && is.null(symbols)) {
-    return(match(labels, seq_len(count)))
+    return(as_positions(labels, count))
   }
   symbols <- symbols %||% as.character(seq_len(count))
   codes <- if (!is.numeric(labels)) match(as.character(labels), symbols)
@@ -64,7 +70,7 @@ match_symbols <- function(labels, symbols, count) {
   # Looking for a digit is much quicker than the warning that parsing a letter raises.
   numbers <- if (grepl("[0-9I]", symbols[1], useBytes = TRUE)) parse_numbers(symbols) else NA
   if (anyNA(numbers)) {
-    return(codes %||% match(labels, seq_len(count)))
+    return(codes %||% as_positions(labels, count))
   }
   values <- if (is.character(labels)) parse_numbers(labels) else as.double(labels)
   by_value <- match(signif(values, 15), signif(numbers, 15))

@@ -59,5 +59,8 @@ report_race <- function(name, title, race, table = race_table(race), notes = NUL
       trouble, c("shape", "operation", "engine", "status", "gap")
     ]
   ))
-  !any(differs) && all(race$ours$status == "ok")
+  # dynamax floors small probabilities, which shows in EM on sticky chains.
+  cell <- paste(times$job, times$operation)
+  confirmed <- cell %in% cell[times$engine == "hmmlearn" & times$agrees %in% TRUE]
+  !any(differs & !(times$engine == "dynamax" & confirmed)) && all(race$ours$status == "ok")
 }

@@ -10,6 +10,7 @@ mod predict;
 mod result;
 mod spec;
 mod textbook;
+mod tidy;
 mod value;
 
 use extendr_api::prelude::*;

@@ -1,5 +1,7 @@
 //! Builds the engine's structure from the list that `R/spec.R` makes.
 
+use std::borrow::Cow;
+
 use extendr_api::prelude::Robj;
 use hmmkit_core::chain::{InitialLaw, Logit, Role, TransitionLaw};
 use hmmkit_core::control::Control;
@@ -37,12 +39,24 @@ fn codes(spec: Value<'_>) -> Result<Codes<'_>> {
     )
 }
 
-fn univariate<'a>(
-    family: impl Family,
-    spec: Value<'a>,
-    n_states: usize,
-) -> Result<Box<dyn Emission + 'a>> {
-    let data = UnivariateData {
+pub fn univariate<'a>(family: &str, data: UnivariateData<'a>) -> Result<Box<dyn Emission + 'a>> {
+    Ok(match family {
+        "normal" => Box::new(Univariate::new(Normal, data)),
+        "poisson" => Box::new(Univariate::new(Poisson, data)),
+        "binomial" => Box::new(Univariate::new(Binomial, data)),
+        "negbinomial" => Box::new(Univariate::new(NegBinomial, data)),
+        "gamma" => Box::new(Univariate::new(Gamma { by_mean: data.design.is_some() }, data)),
+        "lognormal" => Box::new(Univariate::new(LogNormal, data)),
+        "weibull" => Box::new(Univariate::new(Weibull, data)),
+        "beta" => Box::new(Univariate::new(Beta, data)),
+        "t" => Box::new(Univariate::new(Student, data)),
+        "vonmises" => Box::new(Univariate::new(VonMises, data)),
+        _ => return Err(Error::Invalid("family")),
+    })
+}
+
+fn univariate_data(spec: Value<'_>, n_states: usize) -> Result<UnivariateData<'_>> {
+    Ok(UnivariateData {
         n_states,
         response: spec.field("y").column()?,
         design: design(spec.field("design"))?,
@@ -50,24 +64,13 @@ fn univariate<'a>(
         size: spec.field("size").number().unwrap_or(1.0),
         zero_mass: spec.field("zero").is_true(),
         largest_count: spec.field("largest").count().ok(),
-    };
-    Ok(Box::new(Univariate::new(family, data)))
+    })
 }
 
 fn emission(spec: Value<'_>, n_states: usize) -> Result<Box<dyn Emission + '_>> {
     let has_design = spec.field("design").given().is_some();
     let columns = |name| spec.field(name).given().map_or(Ok(Vec::new()), Value::columns);
     Ok(match spec.field("family").text() {
-        "normal" => univariate(Normal, spec, n_states)?,
-        "poisson" => univariate(Poisson, spec, n_states)?,
-        "binomial" => univariate(Binomial, spec, n_states)?,
-        "negbinomial" => univariate(NegBinomial, spec, n_states)?,
-        "gamma" => univariate(Gamma { by_mean: has_design }, spec, n_states)?,
-        "lognormal" => univariate(LogNormal, spec, n_states)?,
-        "weibull" => univariate(Weibull, spec, n_states)?,
-        "beta" => univariate(Beta, spec, n_states)?,
-        "t" => univariate(Student, spec, n_states)?,
-        "vonmises" => univariate(VonMises, spec, n_states)?,
         "categorical" => {
             let plain = Categorical { n_states, codes: codes(spec)? };
             if has_design {
@@ -105,7 +108,7 @@ fn emission(spec: Value<'_>, n_states: usize) -> Result<Box<dyn Emission + '_>> 
             })
         }
         "known" => Box::new(KnownStates(codes(spec)?)),
-        _ => return Err(Error::Invalid("family")),
+        family => univariate(family, univariate_data(spec, n_states)?)?,
     })
 }
 
@@ -147,9 +150,16 @@ pub fn with_model(
 ) -> Robj {
     let spec = Value::of(spec);
     run(spec.field("threads"), |control| {
-        let structure = structure(spec)?;
+        let (structure, parameters) = if spec.field("rules").given().is_some() {
+            let tidy = crate::tidy::read(spec, control);
+            let (structure, parameters) =
+                control.check().and(tidy.ok_or(Error::Invalid("untidy input")))?;
+            (structure, Cow::Owned(parameters))
+        } else {
+            (structure(spec)?, Cow::Borrowed(spec.field("parameters").reals()?))
+        };
         structure.require_memory(4)?;
-        work(&structure, &structure.bind(spec.field("parameters").reals()?, control)?, control)
+        work(&structure, &structure.bind(&parameters, control)?, control)
     })
 }
 

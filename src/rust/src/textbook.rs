@@ -19,18 +19,6 @@ use crate::call::run;
 use crate::result::{Blank, allocating, cells_of, set_attribute};
 use crate::value::Value;
 
-fn dimnames(matrix: Value<'_>, side: usize) -> Option<Value<'_>> {
-    matrix.attribute(c"dimnames").items().nth(side)?.given()
-}
-
-fn are_distinct_labels(labels: Value) -> bool {
-    let Ok(mut addresses) = labels.strings().map(<[usize]>::to_vec) else { return false };
-    // SAFETY: constants of R's.
-    addresses.extend(unsafe { [R_NaString as usize, R_BlankString as usize] });
-    addresses.sort_unstable();
-    addresses.windows(2).all(|pair| pair[0] != pair[1])
-}
-
 /// Each observation's symbol, counted from one.
 fn positions(
     observed: Value,
@@ -44,7 +32,7 @@ fn positions(
     let position = |x: f64| (x.fract() == 0.0 && x >= 1.0 && x <= count as f64).then_some(x as i32);
     match (observed.kind(), symbols) {
         _ if observed.has_class() || observed.attribute(c"dim").given().is_some() => None,
-        (SEXPTYPE::STRSXP, Some(symbols)) if are_distinct_labels(symbols) => {
+        (SEXPTYPE::STRSXP, Some(symbols)) if symbols.are_distinct_labels() => {
             let symbols = symbols.strings().ok()?;
             let find = |label| Some(symbols.iter().position(|symbol| symbol == label)? as i32 + 1);
             observed.strings().ok()?.iter().map(find).collect()
@@ -105,15 +93,14 @@ fn tables(
     control: Control,
 ) -> Option<Result<Robj>> {
     let ((n, symbols), is_tidied) = (b.shape()?, labels.given().is_some());
-    let mut names =
-        [dimnames(a, 0), dimnames(a, 1), dimnames(b, 0), pi.attribute(c"names").given()]
-            .into_iter()
-            .flatten();
+    let mut names = [a.dimnames(0), a.dimnames(1), b.dimnames(0), pi.attribute(c"names").given()]
+        .into_iter()
+        .flatten();
     let named = names.next();
     let alike = named.is_none_or(|first| {
-        are_distinct_labels(first) && names.all(|other| other.is_identical(first))
+        first.are_distinct_labels() && names.all(|other| other.is_identical(first))
     });
-    let positions = positions(observed, dimnames(b, 1), symbols, is_tidied)?;
+    let positions = positions(observed, b.dimnames(1), symbols, is_tidied)?;
     if !alike || a.shape()? != (n, n) || pi.len() != n || n * symbols == 0 || positions.is_empty() {
         return None;
     }
@@ -139,7 +126,7 @@ fn tables(
         let both: Robj = List::from_values([Robj::default(), states.clone()]).into();
         let (shape, attributes) = ([positions.len()], [(c"dimnames", Value::of(&both))]);
         let mut logs = Blank::<f64>::new(&shape, Some(n), false, &attributes)?;
-        let recursion = match template.attribute(c"names").text() {
+        let recursion = match template.attribute(c"names").texts().next().unwrap_or_default() {
             "alpha" => Recursion::Alpha,
             "beta" => Recursion::Beta,
             _ => Recursion::Delta,

@@ -45,6 +45,29 @@ impl<'a> Value<'a> {
         unsafe { Rf_isObject(self.0) != Rboolean::FALSE }
     }
 
+    pub fn inherits(self, class: &CStr) -> bool {
+        self.attribute(c"class").texts().any(|own| own.as_bytes() == class.to_bytes())
+    }
+
+    /// Whether it holds integers or doubles, in at most two dimensions.
+    pub fn is_numbers(self) -> bool {
+        [SEXPTYPE::INTSXP, SEXPTYPE::REALSXP].contains(&self.kind())
+            && self.attribute(c"dim").len() <= 2
+    }
+
+    pub fn dimnames(self, side: usize) -> Option<Self> {
+        self.attribute(c"dimnames").items().nth(side)?.given()
+    }
+
+    /// Whether it holds strings, none of them missing, empty or repeated.
+    pub fn are_distinct_labels(self) -> bool {
+        let Ok(mut addresses) = self.strings().map(<[usize]>::to_vec) else { return false };
+        addresses.extend(unsafe { [R_NaString as usize, R_BlankString as usize] });
+        addresses.sort_unstable();
+        self.attribute(c"dim").given().is_none()
+            && addresses.windows(2).all(|pair| pair[0] != pair[1])
+    }
+
     pub fn is_identical(self, other: Self) -> bool {
         self.0 == other.0 || unsafe { R_compute_identical(self.0, other.0, 16) != Rboolean::FALSE }
     }
@@ -97,9 +120,15 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// The first string, or nothing.
+    /// Its strings, with nothing in place of any that is not UTF-8.
+    pub fn texts(self) -> impl Iterator<Item = &'a str> {
+        let len = self.strings().map_or(0, <[usize]>::len);
+        (0..len).map(move |k| std::str::from_utf8(self.string(k)).unwrap_or_default())
+    }
+
+    /// Its one string, or nothing.
     pub fn text(self) -> &'a str {
-        std::str::from_utf8(self.string(0)).unwrap_or_default()
+        self.texts().next().filter(|_| self.len() == 1).unwrap_or_default()
     }
 
     /// A list's element by name, or `NULL`.
@@ -119,6 +148,13 @@ impl<'a> Value<'a> {
 
     pub fn count(self) -> Result<usize> {
         self.number().map(|number| number as usize)
+    }
+
+    pub fn flag(self) -> Option<bool> {
+        match self.slice::<i32>(&[SEXPTYPE::LGLSXP]) {
+            Ok(&[flag @ (0 | 1)]) => Some(flag == 1),
+            _ => None,
+        }
     }
 
     pub fn is_true(self) -> bool {

@@ -1,6 +1,6 @@
 //! Threads, interrupts and scratch memory for one call.
 //!
-//! Threads are scoped to each parallel step, so a forked child inherits none. Work is cut into items
+//! Threads end with the call, so a forked child inherits none. Work is cut into items
 //! without regard to the thread count and results come back in item order, so that count changes
 //! no bit.
 
@@ -9,6 +9,7 @@ use std::sync::{Mutex, OnceLock};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
+use crate::crew::Crew;
 use crate::error::{Error, Result};
 use crate::memory;
 use crate::simd::{Isa, Lanes};
@@ -29,6 +30,7 @@ pub struct Call<'a> {
     stopped: AtomicBool,
     iterations: AtomicUsize,
     spare_buffers: Mutex<Vec<Vec<Lanes>>>,
+    crew: Crew,
 }
 
 impl<'a> Call<'a> {
@@ -41,6 +43,7 @@ impl<'a> Call<'a> {
             stopped: AtomicBool::new(false),
             iterations: AtomicUsize::new(0),
             spare_buffers: Mutex::default(),
+            crew: Crew::default(),
         }
     }
 
@@ -101,6 +104,11 @@ impl Control<'_> {
         if useful < 2 { 1 } else { useful.min(self.threads.unwrap_or_else(available_threads)) }
     }
 
+    /// Starts the threads that this much work will use, so that they are up by the time it comes.
+    pub fn anticipate(self, items: usize, work: f64) {
+        self.call.crew.hire(self.threads_for(items, work) - 1);
+    }
+
     /// Runs `task` on `0..items`, giving each thread its own `state()`.
     pub fn map<State, T: Send>(
         self,
@@ -136,25 +144,10 @@ impl Control<'_> {
         if threads <= 1 {
             return work();
         }
-        let (sender, receiver) = std::sync::mpsc::channel();
-        thread::scope(|scope| {
-            for _ in 1..threads {
-                let sender = sender.clone();
-                // Where the system refuses a thread, the others take its share.
-                let _ = thread::Builder::new().spawn_scoped(scope, move || sender.send(work()));
-            }
-            drop(sender);
-            let mut outcome = work();
-            loop {
-                match receiver.recv_timeout(POLL_INTERVAL) {
-                    Ok(other) => outcome = outcome.and(other),
-                    Err(std::sync::mpsc::RecvTimeoutError::Timeout) => {
-                        outcome = outcome.and(self.check());
-                    }
-                    Err(std::sync::mpsc::RecvTimeoutError::Disconnected) => return outcome,
-                }
-            }
-        })
+        let first_error = OnceLock::new();
+        let note = |outcome: Result<()>| drop(outcome.map_err(|error| first_error.set(error)));
+        self.call.crew.share(threads - 1, &|| note(work()), || note(self.check()));
+        first_error.into_inner().map_or(Ok(()), Err)
     }
 }
 

@@ -5,6 +5,7 @@
 
 pub mod chain;
 pub mod control;
+mod crew;
 pub mod data;
 pub mod emission;
 pub mod error;

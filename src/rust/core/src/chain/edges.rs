@@ -10,6 +10,7 @@ pub struct Move {
 
 pub struct Edges {
     starts: Vec<usize>,
+    runs: Vec<(usize, usize)>,
     /// Each state's moves, lowest other state first.
     pub moves: Vec<Move>,
 }
@@ -28,14 +29,16 @@ impl Edges {
         let mut moves = moves.to_vec();
         moves.sort_by_key(state);
         let start = |i: usize| moves.partition_point(|m| (state(m) as usize) < i);
-        Self { starts: (0..=n_states).map(start).collect(), moves }
+        let starts: Vec<usize> = (0..=n_states).map(start).collect();
+        let lengths: Vec<usize> = starts.windows(2).map(|ends| ends[1] - ends[0]).collect();
+        let runs = lengths.chunk_by(usize::eq).map(|run| (run.len(), run[0])).collect();
+        Self { starts, runs, moves }
     }
 
-    /// Each state's moves in turn.
+    /// For each run of states that have as many moves as each other: its length, and that number.
     #[inline(always)]
-    pub fn lists(&self) -> impl Iterator<Item = &[Move]> {
-        let moves = &self.moves[..];
-        self.starts.windows(2).map(move |ends| &moves[ends[0]..ends[1]])
+    pub fn runs(&self) -> &[(usize, usize)] {
+        &self.runs
     }
 
     #[inline(always)]

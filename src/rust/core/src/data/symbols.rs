@@ -176,11 +176,14 @@ impl<'a> Codes<'a> {
         require(same_type && keys.rows() == codes.len(), "symbol keys")?;
         let symbols = symbols as u32;
         let known = || (0..codes.len()).filter(|&k| codes[k] < symbols);
-        let number = |row| keys.number(Place { sequence: 0, row });
+        let numbers: Vec<f64> =
+            (0..codes.len()).map(|row| keys.number(Place { sequence: 0, row })).collect();
+        let number = |row: usize| numbers[row];
         let first = known().map(number).fold(f64::INFINITY, f64::min);
-        let small = |x: f64| x.fract() == 0.0 && x.abs() < 1e9 && x - first < 65536.0;
+        let is_whole = |x: f64| x as i64 as f64 == x;
+        let small = |x: f64| is_whole(x) && x.abs() < 1e9 && x - first < 65536.0;
         // Among reals, a fraction that is no symbol must not be truncated into one.
-        let whole = (0..codes.len()).map(number).all(|x| x.is_nan() || x.fract() == 0.0);
+        let whole = (0..codes.len()).map(number).all(|x| x.is_nan() || is_whole(x));
         let dictionary = if first.is_finite() && whole && known().map(number).all(small) {
             let index = |k: usize| (number(k) - first) as usize;
             let mut listed = vec![symbols; known().map(index).max().unwrap_or(0) + 2];
@@ -264,10 +267,14 @@ impl<'a> Codes<'a> {
         vectorized!(window.isa, s => self.read_spans((0..LANES).map(|lane| window.span(lane)), block));
     }
 
+    pub fn read_one(&self, span: Span, block: &mut [[u32; MAX_STEPS]; 1]) {
+        self.read_spans([span].into_iter(), block);
+    }
+
     /// `None` for a missing value.
     pub fn at(&self, place: Place) -> Option<usize> {
         let mut block = [[0; MAX_STEPS]];
-        self.read_spans([place.span()].into_iter(), &mut block);
+        self.read_one(place.span(), &mut block);
         (block[0][0] < self.symbols).then_some(block[0][0] as usize)
     }
 }

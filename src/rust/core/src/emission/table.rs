@@ -21,8 +21,8 @@ pub struct Table<'a> {
 fn padded(n_states: usize, by_symbol: &[f64], missing: f64) -> Vec<f64> {
     let width = n_states.next_multiple_of(2);
     let mut rows = Vec::with_capacity((by_symbol.len() / n_states + 1) * width);
-    for row in by_symbol.chunks(n_states) {
-        rows.extend_from_slice(row);
+    for run in by_symbol.chunks(if width == n_states { usize::MAX } else { n_states }) {
+        rows.extend_from_slice(run);
         rows.extend((n_states..width).map(|_| missing));
     }
     rows.resize(rows.len() + width, missing);
@@ -121,11 +121,27 @@ impl<'a> Table<'a> {
         }
         let (pairs, mut codes) = (numbers.as_chunks().0, [[0; MAX_STEPS]; LANES]);
         self.codes.read(window, &mut codes);
-        vectorized!(window.isa, s => match pairs.len() / (self.codes.symbols() + 1) {
+        let width = pairs.len() / (self.codes.symbols() + 1);
+        vectorized!(window.isa, s => match width {
             1 => kernel::<_, ADD>(s, (pairs, 1), &codes, *window, panel),
             2 => kernel::<_, ADD>(s, (pairs, 2), &codes, *window, panel),
             width => kernel::<_, ADD>(s, (pairs, width), &codes, *window, panel),
         });
+    }
+
+    /// Shows `visit` each step of one lane, and its row of `numbers`, which have one part.
+    pub fn for_each_row(
+        &self,
+        numbers: &[f64],
+        window: &Window,
+        lane: usize,
+        mut visit: impl FnMut(usize, &[f64]),
+    ) {
+        let (width, mut codes) = (self.n_states.next_multiple_of(2), [[0; MAX_STEPS]]);
+        self.codes.read_one(window.span(lane), &mut codes);
+        for (t, &code) in codes[0][..window.len].iter().enumerate() {
+            visit(t, &numbers[code as usize * width..][..width]);
+        }
     }
 
     pub fn add_log_density(&self, window: &Window, panel: &mut [Lanes]) {

@@ -31,19 +31,71 @@ pub trait Arithmetic: Sync + Send + 'static {
         Self::add(Self::mul(a, b), sum)
     }
 
+    /// The same number. `unit` is one.
+    #[inline(always)]
+    fn fused_mul_add<S: Simd>(
+        a: Number<S>,
+        b: Number<S>,
+        sum: Number<S>,
+        _unit: V<S>,
+    ) -> Number<S> {
+        Self::mul_add(a, b, sum)
+    }
+
+    /// Panics unless `panel` holds `rows` numbers at each of `len` steps.
+    #[inline(always)]
+    fn assert_holds(panel: &[Lanes], rows: usize, pitch: usize, len: usize) {
+        assert!((rows * Self::PARTS).saturating_sub(1) * pitch + len <= panel.len());
+    }
+
+    /// # Safety
+    /// [`Self::assert_holds`] must have passed for more than `row` rows and more than `t` steps.
+    #[inline(always)]
+    unsafe fn load_held<S: Simd>(
+        s: S,
+        panel: &[Lanes],
+        row: usize,
+        pitch: usize,
+        t: usize,
+    ) -> Number<S> {
+        let first = row * Self::PARTS * pitch + t;
+        let last = first + (Self::PARTS - 1) * pitch;
+        // SAFETY: as the caller promises.
+        unsafe { Number(panel.get_unchecked(first).get(s), panel.get_unchecked(last).get(s)) }
+    }
+
+    /// # Safety
+    /// As for [`Self::load_held`].
+    #[inline(always)]
+    unsafe fn store_held<S: Simd>(
+        a: Number<S>,
+        panel: &mut [Lanes],
+        row: usize,
+        pitch: usize,
+        t: usize,
+    ) {
+        let first = row * Self::PARTS * pitch + t;
+        // SAFETY: as the caller promises.
+        unsafe {
+            panel.get_unchecked_mut(first).set(a.0);
+            if Self::PARTS == 2 {
+                panel.get_unchecked_mut(first + pitch).set(a.1);
+            }
+        }
+    }
+
     #[inline(always)]
     fn load<S: Simd>(s: S, panel: &[Lanes], row: usize, pitch: usize, t: usize) -> Number<S> {
-        let at = row * Self::PARTS * pitch + t;
-        Number(panel[at].get(s), panel[at + (Self::PARTS - 1) * pitch].get(s))
+        Self::assert_holds(panel, row + 1, pitch, t + 1);
+        // SAFETY: just checked.
+        unsafe { Self::load_held(s, panel, row, pitch, t) }
     }
 
     #[inline(always)]
     fn store<S: Simd>(a: Number<S>, panel: &mut [Lanes], row: usize, pitch: usize, t: usize) {
-        let at = row * Self::PARTS * pitch + t;
-        panel[at].set(a.0);
-        if Self::PARTS == 2 {
-            panel[at + pitch].set(a.1);
-        }
+        Self::assert_holds(panel, row + 1, pitch, t + 1);
+        // SAFETY: just checked.
+        unsafe { Self::store_held(a, panel, row, pitch, t) }
     }
 
     /// Number `index` of a list of scalars, in every lane.
@@ -66,7 +118,7 @@ pub struct Number<S: Simd>(pub V<S>, pub V<S>);
 
 impl<S: Simd> Number<S> {
     #[inline(always)]
-    fn single(value: V<S>) -> Self {
+    pub fn single(value: V<S>) -> Self {
         Self(value, value)
     }
 }
@@ -220,6 +272,13 @@ impl Arithmetic for MaxPlus {
     #[inline(always)]
     fn add<S: Simd>(a: Number<S>, b: Number<S>) -> Number<S> {
         Number::single(a.0.max(b.0))
+    }
+    /// Sums and maxima compete for one unit of some processors, while their multipliers stand idle.
+    #[inline(always)]
+    fn fused_mul_add<S: Simd>(a: Number<S>, b: Number<S>, sum: Number<S>, unit: V<S>) -> Number<S> {
+        let has_fused_step = S::f64s::LEN > 2;
+        let term = if has_fused_step { a.0.mul_add(unit, b.0) } else { a.0 + b.0 };
+        Number::single(term.max(sum.0))
     }
     #[inline(always)]
     fn from_log<S: Simd>(log: V<S>) -> Number<S> {

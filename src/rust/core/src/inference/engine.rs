@@ -5,7 +5,9 @@ use std::marker::PhantomData;
 use std::sync::OnceLock;
 
 use super::arithmetic::{Arithmetic, finite_or_zero, scalars_from_logs};
-use super::sweep::{Direction, Moves};
+use super::lone::Across;
+use super::moves::{Dense, Moves};
+use super::sweep::Direction;
 use crate::chain::{Edges, TransitionLaw};
 use crate::control::Control;
 use crate::data::{MAX_STEPS, Window};
@@ -15,6 +17,8 @@ use crate::simd::*;
 
 /// Cells that one window's panels should stay within.
 const PANEL_CELLS: usize = 1 << 14;
+/// Beyond this, a lone lane would wait on memory for the matrix, as all eight do.
+const MOST_LONE_STATES: usize = 1024;
 
 pub struct Engine<'a, A> {
     pub hmm: &'a Hmm<'a>,
@@ -26,6 +30,7 @@ pub struct Engine<'a, A> {
     /// Moves with positive probability.
     n_moves: usize,
     moves: [OnceLock<Moves>; 2],
+    across: [OnceLock<Across>; 2],
     /// With one tabled response, densities are looked up and need no `exp`.
     table: Option<(&'a Table<'a>, Cow<'a, [f64]>)>,
     arithmetic: PhantomData<A>,
@@ -52,6 +57,7 @@ impl<'a, A: Arithmetic> Engine<'a, A> {
             by_slot,
             n_moves,
             moves: Default::default(),
+            across: Default::default(),
             table,
             arithmetic: PhantomData,
         };
@@ -114,13 +120,25 @@ impl<'a, A: Arithmetic> Engine<'a, A> {
         A::PARTS == 1 && crowded && matches!(self.hmm.transition.law, TransitionLaw::Dense)
     }
 
+    /// Whether the chain moves only to later states and can linger in two, so that it never forgets.
+    pub fn is_one_way(&self) -> bool {
+        let (n, transition) = (self.n(), &self.hmm.transition);
+        if 2 * self.n_moves > n * (n + 1) {
+            return false;
+        }
+        let moves = transition.possible();
+        let stays = moves.iter().filter(|m| m.to == m.from).count();
+        stays > 1 && moves.iter().all(|m| m.to >= m.from)
+    }
+
     pub fn moves(&self, direction: Direction) -> &Moves {
         self.moves[direction as usize].get_or_init(|| {
             let (n, forward) = (self.n(), direction == Direction::Forward);
             if self.is_dense() {
                 let (input_stride, output_stride) = if forward { (1, n) } else { (n, 1) };
                 let by_slot = &self.by_slot[..];
-                return Moves::dense::<A>(n, |i, j| by_slot[i * input_stride + j * output_stride]);
+                let entry = |i, j| by_slot[i * input_stride + j * output_stride];
+                return Moves::Dense(Dense::new::<A>(n, entry));
             }
             let list = if forward { Edges::by_target } else { Edges::by_source };
             let edges = list(n, &self.hmm.transition.possible());
@@ -129,6 +147,33 @@ impl<'a, A: Arithmetic> Engine<'a, A> {
                 None => Moves::Sparse(edges, self.by_slot.to_vec()),
             }
         })
+    }
+
+    /// Whether walking the window's live lanes one by one beats walking all eight together.
+    pub fn goes_lone(&self, window: &Window) -> bool {
+        // Rough cycles a step. A sum of few vectors waits on its own latency.
+        let (n, live) = (self.n(), window.live.count_ones() as usize);
+        let alone = n * (n.div_ceil(LANES).max(4) + 2) + 30;
+        let together = if self.is_dense() { n * n } else { 3 * self.n_moves } + 8 * n;
+        let is_fixed = A::PARTS == 1 && self.hmm.transition.logit().is_none();
+        is_fixed && n > LANES && n <= MOST_LONE_STATES && live * alone < together
+    }
+
+    pub fn across(&self, direction: Direction) -> &Across {
+        self.across[direction as usize].get_or_init(|| {
+            let n = self.n();
+            let mut matrix = vec![if A::MAXIMISES { f64::NEG_INFINITY } else { 0.0 }; n * n];
+            for m in self.hmm.transition.law.slots(n) {
+                matrix[m.from as usize * n + m.to as usize] = self.by_slot[m.slot as usize];
+            }
+            let forward = direction == Direction::Forward;
+            Across::new(n, |i, j| matrix[if forward { i * n + j } else { j * n + i }])
+        })
+    }
+
+    /// The one table, and its numbers in this arithmetic.
+    pub fn table(&self) -> Option<(&Table<'_>, &[f64])> {
+        self.table.as_ref().map(|(table, numbers)| (*table, &numbers[..]))
     }
 
     /// Fills a window's densities. Each step's are divided by their largest, so that an outlier
@@ -140,8 +185,11 @@ impl<'a, A: Arithmetic> Engine<'a, A> {
         divided_out: &mut Lanes,
         scratch: &mut Vec<Lanes>,
     ) {
-        if let Some((table, numbers)) = &self.table {
-            return table.gather::<false>(numbers, window, panel);
+        if let Some((table, numbers)) = self.table() {
+            if !self.goes_lone(window) {
+                table.gather::<false>(numbers, window, panel);
+            }
+            return;
         }
         let n = self.n();
         vectorized!(window.isa, s => for cell in &mut panel[..n * window.pitch] {

@@ -8,6 +8,8 @@ mod arithmetic;
 mod best_paths;
 mod engine;
 mod forward;
+mod lone;
+mod moves;
 mod plan;
 mod posterior;
 mod sample;

@@ -15,7 +15,9 @@ const SHORTEST_CUT: usize = 400;
 const KEPT_BYTES: usize = 32 << 20;
 const CACHED_BYTES: usize = 4 << 20;
 /// Up to this many states, carrying each chunk's N x N product beats walking the chunks in turn.
-pub const PRODUCT_STATES: usize = 12;
+pub fn product_states<A: Arithmetic>() -> usize {
+    if A::PARTS == 1 { LANES } else { 12 }
+}
 
 #[derive(Clone, Copy)]
 pub struct Chunk {
@@ -46,6 +48,7 @@ impl Chunk {
     }
 }
 
+#[derive(Clone)]
 pub struct Plan {
     /// In the order of the rows.
     pub chunks: Vec<Chunk>,
@@ -68,7 +71,10 @@ impl Plan {
         let whole = fitting(CACHED_BYTES).min(rows / (4 * LANES)).max(SHORTEST_CUT).min(most);
         let (mut len, mut run_up) = (longest.len, None);
         if longest.len > whole {
-            run_up = forgetting_time(engine, longest)?.filter(|&run_up| run_up <= 4 * most);
+            engine.control.anticipate(2, rows as f64 * engine.work_per_row());
+            if !engine.is_one_way() {
+                run_up = forgetting_time(engine, longest)?.filter(|&run_up| run_up <= 4 * most);
+            }
             let preferred = (16 * run_up.unwrap_or(0)).max(if keeps { 1024 } else { 4096 });
             let needed = rows.div_ceil(preferred.max(balanced).min(most));
             // Full batches, and an even number of them once the job is worth a second thread.
@@ -90,11 +96,12 @@ impl Plan {
 /// extrapolates to full agreement. A wrong answer costs time, never accuracy.
 fn forgetting_time<A: Arithmetic>(engine: &Engine<A>, sequence: Span) -> Result<Option<usize>> {
     const NEARLY: f64 = 1e-5;
-    const LOG_FULLY: f64 = -32.0;
+    // Among more seams, the slowest to forget is slower.
+    let log_fully = -26.0 - 1.5 * (sequence.len as f64).ln();
     let n = engine.n();
-    let limit = match n <= PRODUCT_STATES {
+    let limit = match n <= product_states::<A>() {
         true => (sequence.len / 12).min(1024),
-        false => (sequence.len / 6).min(8192),
+        false => (sequence.len / 16).max(100).min(sequence.len / 6).min(8192),
     };
     let mut worker = Worker::new(engine, 1)?;
     for lane in (1..LANES).step_by(2) {
@@ -109,7 +116,7 @@ fn forgetting_time<A: Arithmetic>(engine: &Engine<A>, sequence: Span) -> Result<
         let apart = (0..LANES / 2).map(|k| distance::<A>(&exit(2 * k), &exit(2 * k + 1)));
         let apart = apart.fold(0.0, f64::max);
         if apart < NEARLY {
-            let factor = (LOG_FULLY / apart.ln()).max(if A::MAXIMISES { 2.0 } else { 1.25 });
+            let factor = (log_fully / apart.ln()).max(if A::MAXIMISES { 2.5 } else { 1.25 });
             return Ok(Some((walked as f64 * factor) as usize));
         }
         worker.entry[0].clone_from(&worker.exit);

@@ -4,9 +4,9 @@
 
 use super::arithmetic::{Scaled, Summing};
 use super::engine::Engine;
+use super::moves::{Moves, Tiles};
 use super::solver::{Batch, Job, Solver};
 use super::sweep::Direction::{Backward, Forward};
-use super::sweep::{Moves, tiles};
 use super::worker::{Keep, View, Worker};
 use super::{Own, scaled_or_wide};
 use crate::control::Control;
@@ -56,7 +56,7 @@ impl<A: Summing> Job<A> for ForwardBackward<'_> {
         batch.enter(Forward, worker)?;
         worker.forward(batch.spans(), Keep::All(self.own), &mut |_| Ok(()))?;
         batch.leave(Forward, worker);
-        worker.backward_through_kept(&mut |mut view| {
+        worker.backward_through_kept(!counts.is_empty(), &mut |mut view| {
             let window = view.window;
             let mut weights = Lanes::splat(0.0);
             for lane in lanes_of(window.live) {
@@ -64,7 +64,7 @@ impl<A: Summing> Job<A> for ForwardBackward<'_> {
                 weights.0[lane] =
                     if weighted { engine.hmm.weight(window.sequence[lane]) } else { 1.0 };
             }
-            normalise::<A>(engine.n(), weights, &mut view)?;
+            normalise::<A>(engine.n(), weights, !counts.is_empty(), &mut view)?;
             if !counts.is_empty() {
                 // No move follows the last row of a sequence.
                 for lane in lanes_of(window.ending & last) {
@@ -83,33 +83,46 @@ impl<A: Summing> Job<A> for ForwardBackward<'_> {
     }
 }
 
-/// Turns alpha into `weight * alpha / Z`, and beta into plain weighted gamma.
-fn normalise<A: Summing>(n: usize, weights: Lanes, view: &mut View) -> Result<()> {
+/// Turns beta into plain weighted gamma and, for counting moves, alpha into `weight * alpha / Z`.
+fn normalise<A: Summing>(n: usize, weights: Lanes, counting: bool, view: &mut View) -> Result<()> {
     #[inline(always)]
-    fn kernel<A: Summing, S: Simd>(s: S, n: usize, weights: V<S>, view: &mut View) -> u8 {
-        let (pitch, alpha, beta) = (view.window.pitch, &mut *view.forward, &mut *view.beta);
+    fn kernel<A: Summing, S: Simd>(n: usize, weights: V<S>, counting: bool, view: &mut View) -> u8 {
+        let (Window { len, pitch, .. }, s) = (*view.window, weights.simd);
+        let (alpha, beta) = (&mut *view.forward, &mut *view.beta);
+        A::assert_holds(alpha, n.max(1), pitch, len);
+        A::assert_holds(beta, n.max(1), pitch, len);
         let mut least = splat(s, 1.0);
-        for t in 0..view.window.len {
-            let mut z = A::mul(A::load(s, alpha, 0, pitch, t), A::load(s, beta, 0, pitch, t));
-            for i in 1..n {
-                z = A::mul_add(A::load(s, alpha, i, pitch, t), A::load(s, beta, i, pitch, t), z);
-            }
-            least = if A::PLAIN { least.min(z.0) } else { least };
-            let scale = A::divide(weights, z);
-            for i in 0..n {
-                let share = A::mul(A::load(s, alpha, i, pitch, t), scale);
-                A::store(share, alpha, i, pitch, t);
-                let gamma = A::to_plain(A::mul(share, A::load(s, beta, i, pitch, t)));
-                beta[i * pitch + t].set(gamma);
+        for t in 0..len {
+            // SAFETY: both panels were checked above.
+            unsafe {
+                let mut z =
+                    A::mul(A::load_held(s, alpha, 0, pitch, t), A::load_held(s, beta, 0, pitch, t));
+                for i in 1..n {
+                    z = A::mul_add(
+                        A::load_held(s, alpha, i, pitch, t),
+                        A::load_held(s, beta, i, pitch, t),
+                        z,
+                    );
+                }
+                least = if A::PLAIN { least.min(z.0) } else { least };
+                let scale = A::divide(weights, z);
+                for i in 0..n {
+                    let share = A::mul(A::load_held(s, alpha, i, pitch, t), scale);
+                    if counting {
+                        A::store_held(share, alpha, i, pitch, t);
+                    }
+                    let gamma = A::to_plain(A::mul(share, A::load_held(s, beta, i, pitch, t)));
+                    beta.get_unchecked_mut(i * pitch + t).set(gamma);
+                }
             }
         }
         least.simd_lt(Scaled::SAFE_PRODUCT).to_bitmask() as u8
     }
     let unsafe_lanes = vectorized!(view.window.isa, s => match n {
-        2 if A::PLAIN => kernel::<A, _>(s, 2, weights.get(s), view),
-        3 if A::PLAIN => kernel::<A, _>(s, 3, weights.get(s), view),
-        4 if A::PLAIN => kernel::<A, _>(s, 4, weights.get(s), view),
-        _ => kernel::<A, _>(s, n, weights.get(s), view),
+        2 if A::PLAIN => kernel::<A, _>(2, weights.get(s), counting, view),
+        3 if A::PLAIN => kernel::<A, _>(3, weights.get(s), counting, view),
+        4 if A::PLAIN => kernel::<A, _>(4, weights.get(s), counting, view),
+        _ => kernel::<A, _>(n, weights.get(s), counting, view),
     });
     if unsafe_lanes & view.window.live == 0 { Ok(()) } else { Err(Error::OutOfRange) }
 }
@@ -189,9 +202,9 @@ fn count_dense(
     }
     vectorized!(window.isa, s => {
         let mut column = 0;
-        for width in tiles(n, 3) {
+        for width in Tiles::new(n, 3).widths() {
             let mut row = 0;
-            for height in tiles(n, 4) {
+            for height in Tiles::new(n, 4).widths() {
                 let panels = (&left[row * window.pitch..], &right[column * window.pitch..]);
                 let add = |i: usize, j: usize, sum: f64| {
                     let slot = row + i + n * (column + j);

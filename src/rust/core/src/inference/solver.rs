@@ -4,10 +4,10 @@
 
 use super::arithmetic::Arithmetic;
 use super::engine::Engine;
-use super::plan::{Chunk, Plan};
-use super::sweep::Direction::{self, Forward};
+use super::plan::{Chunk, Plan, product_states};
+use super::sweep::Direction::{self, Backward, Forward};
 use super::worker::{Worker, copy_lanes, lane_of, set_lane};
-use crate::data::{Span, lanes_of};
+use crate::data::{Span, count_rows, lanes_of};
 use crate::error::{Error, Result};
 use crate::memory;
 use crate::simd::{LANES, Lanes};
@@ -174,6 +174,9 @@ impl<'a, A: Arithmetic> Solver<'a, A> {
             }
             self.run_changed(job, &tasks, &mut totals)?;
         }
+        if directions.len() == 2 && self.is_sequential() {
+            self.settle_both_ways()?;
+        }
         for &direction in directions {
             self.settle(direction, &Carry(direction))?;
             self.require_possible()?;
@@ -185,6 +188,36 @@ impl<'a, A: Arithmetic> Solver<'a, A> {
             sum
         };
         Ok(totals.into_iter().reduce(add).unwrap_or_default())
+    }
+
+    /// Whether the entries can only be found by walking the chunks in turn, on one thread.
+    pub fn is_sequential(&self) -> bool {
+        let cut = self
+            .plan
+            .chunks
+            .iter()
+            .filter(|chunk| chunk.is_cut() && chunk.rows_before(Forward) == 0);
+        let cut = cut.count();
+        self.plan.run_up.is_none() && cut <= LANES && cut * self.engine.n() > product_states::<A>()
+    }
+
+    /// The two walks know nothing of each other, so each can have a thread.
+    fn settle_both_ways(&mut self) -> Result<()> {
+        let settle = |_: &mut (), side: usize| {
+            let (plan, passes, changed) =
+                (self.plan.clone(), self.passes.clone(), self.changed.clone());
+            let mut own = Self { plan, passes, changed, ..*self };
+            let direction = [Forward, Backward][side];
+            own.settle(direction, &Carry(direction))?;
+            Ok(std::mem::take(&mut own.passes[side]))
+        };
+        let work = count_rows(self.engine.hmm.sequences) as f64 * self.engine.work_per_row() * 4.0;
+        for (side, passes) in
+            self.engine.control.map(2, work, || Ok(()), settle)?.into_iter().enumerate()
+        {
+            self.passes[side] = passes;
+        }
+        Ok(())
     }
 
     /// Finds every chunk's gain, and no more.

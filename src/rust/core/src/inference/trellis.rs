@@ -4,7 +4,7 @@ use ndarray::{ArrayView2, ArrayViewMut2};
 
 use super::arithmetic::{Arithmetic, MaxPlus, Wide};
 use super::engine::Engine;
-use super::sweep::{Direction, Panels, Walker, sweep};
+use super::sweep::{Panels, Walker, sweep};
 use super::viterbi::lowest_best;
 use crate::control::Control;
 use crate::data::Window;
@@ -40,48 +40,46 @@ fn fill<A: Arithmetic, const BACKWARD: bool>(
     control: Control,
 ) -> Result<f64> {
     let (engine, isa, zero) = (Engine::<A>::new(hmm, control), control.isa, Lanes::splat(0.0));
-    let moves = engine.moves(if BACKWARD { Direction::Backward } else { Direction::Forward });
     let (mut density, mut varying) =
         (vec![zero; engine.density_rows()], vec![zero; engine.varying_rows()]);
-    let vector = vec![zero; engine.vector_rows()];
-    let mut walker = Walker { carried: vector.clone(), between: vector, shift: zero };
+    let mut walker = Walker::new(engine.vector_rows());
     let (mut divided_out, scratch) = (zero, &mut Vec::new());
     let (sequence, n) = (hmm.sequences[0], hmm.n_states);
     let steps_per_check = (1usize << 16).div_ceil(n * n);
     let initial = hmm.initial.logs_for(isa, sequence.sequence);
     vectorized!(isa, s => {
-            for (i, &log) in initial.iter().enumerate() {
-                A::store(A::from_log(splat(s, if BACKWARD { 0.0 } else { log })), &mut walker.carried, i, 1, 0);
+        for (i, &log) in initial.iter().enumerate() {
+            A::store(A::from_log(splat(s, if BACKWARD { 0.0 } else { log })), &mut walker.carried, i, 1, 0);
+        }
+        for step in 0..sequence.len {
+            if (step + 1) % steps_per_check == 0 {
+                control.check()?;
             }
-            for step in 0..sequence.len {
-                if (step + 1) % steps_per_check == 0 {
-    control.check()?;
-                }
-                let t = if BACKWARD { sequence.len - 1 - step } else { step };
-                let (window, earlier) = (Window::single_step(isa, &[sequence.part(t, 1)]), divided_out);
-                engine.fill_density(&window, &mut density, &mut divided_out, scratch);
-                engine.fill_varying(&window, &mut varying, scratch);
-                let panels = Panels { density: &density, varying: &varying, before_move: &mut [], before_weighing: &mut [] };
-                sweep::<A, BACKWARD>(moves, &window, panels, &mut walker)?;
-                // Beta leaves out its own step's density.
-                let scale = walker.shift.0[0] * A::SHIFT_UNIT + if BACKWARD { earlier } else { divided_out }.0[0];
-                for i in 0..n {
-                    logs[[t, i]] = A::to_log(A::load(s, &walker.between, i, 1, 0))[0] + scale;
-                }
+            let t = if BACKWARD { sequence.len - 1 - step } else { step };
+            let (window, earlier) = (Window::single_step(isa, &[sequence.part(t, 1)]), divided_out);
+            engine.fill_density(&window, &mut density, &mut divided_out, scratch);
+            engine.fill_varying(&window, &mut varying, scratch);
+            let panels = Panels { density: &density, varying: &varying, before_move: &mut [], before_weighing: &mut [] };
+            sweep::<A, BACKWARD>(&engine, &window, panels, &mut walker)?;
+            // Beta leaves out its own step's density.
+            let scale = walker.shift.0[0] * A::SHIFT_UNIT + if BACKWARD { earlier } else { divided_out }.0[0];
+            for i in 0..n {
+                logs[[t, i]] = A::to_log(A::load(s, &walker.between, i, 1, 0))[0] + scale;
             }
-            let mut sum = A::zero(s);
-            for (i, &log) in initial.iter().enumerate() {
-                sum = A::add(sum, match BACKWARD {
-                    true => A::mul(A::load(s, &walker.carried, i, 1, 0), A::from_log(splat(s, log))),
-                    false => A::load(s, &walker.between, i, 1, 0),
-                });
-            }
-            if BACKWARD {
-                // Rows of the transition matrix sum to one only up to rounding.
-                logs.row_mut(sequence.len - 1).fill(0.0);
-            }
-            Ok(A::to_log(sum)[0] + walker.shift.0[0] * A::SHIFT_UNIT + divided_out.0[0])
-        })
+        }
+        let mut sum = A::zero(s);
+        for (i, &log) in initial.iter().enumerate() {
+            sum = A::add(sum, match BACKWARD {
+                true => A::mul(A::load(s, &walker.carried, i, 1, 0), A::from_log(splat(s, log))),
+                false => A::load(s, &walker.between, i, 1, 0),
+            });
+        }
+        if BACKWARD {
+            // Rows of the transition matrix sum to one only up to rounding.
+            logs.row_mut(sequence.len - 1).fill(0.0);
+        }
+        Ok(A::to_log(sum)[0] + walker.shift.0[0] * A::SHIFT_UNIT + divided_out.0[0])
+    })
 }
 
 /// The textbook's psi under a dense matrix: each state's best predecessor, counted from one, and

@@ -6,10 +6,11 @@
 use super::Own;
 use super::arithmetic::MaxPlus;
 use super::engine::Engine;
+use super::moves::Moves;
 use super::solver::{Batch, Job, Solver};
 use super::sweep::Direction::{Backward, Forward};
-use super::sweep::Moves;
 use super::worker::{Keep, View, Worker, only, set_lane};
+use crate::chain::TransitionLaw;
 use crate::control::Control;
 use crate::data::{MAX_STEPS, Output, lanes_of};
 use crate::error::Result;
@@ -37,54 +38,72 @@ struct Decode<'a> {
     /// For a dense matrix: the log-probabilities into each state, padded to an even count. A last
     /// column of zeros stands for the end of the sequence.
     columns: Vec<f64>,
+    /// The log-probabilities out of each state, where they fit in one vector.
+    rows: [Lanes; LANES],
 }
 
-/// Walks back through a window under a dense matrix. `scores` is scratch, with an even length.
+/// The byte indices that pick, in each lane, the element of a vector that its tag names.
+#[inline(always)]
+fn bytes_at<S: Simd>(tags: V<S>) -> fearless_simd::u8x64<S> {
+    use fearless_simd::u8x64;
+    let lowest_bytes = u8x64::from_fn(tags.simd, |byte| byte as u8 & 8);
+    let firsts = (tags.to_bits() << 3).swizzle_dyn_within_blocks(lowest_bytes);
+    firsts.to_bytes() | u8x64::from_fn(tags.simd, |byte| byte as u8 & 7)
+}
+
+/// Walks back through a window under a dense matrix. `scores` is scratch, two states to an element.
 #[inline(always)]
 fn trace_dense<S: Simd>(
-    (n, columns): (usize, &[f64]),
+    (n, Decode { columns, rows, .. }): (usize, &Decode),
     (delta, pitch): (&[Lanes], usize),
     mut next: V<S>,
-    scores: &mut [Lanes],
+    scores: &mut [[Lanes; 2]],
     states: &mut [Lanes],
 ) {
-    let (s, width) = (next.simd, n.next_multiple_of(2));
-    let (pairs, scores) = (&columns.as_chunks().0[..(n + 1) * (width / 2)], &mut scores[..width]);
+    let (s, width) = (next.simd, n.div_ceil(2));
+    let (pairs, scores) = (&columns.as_chunks().0[..(n + 1) * width], &mut scores[..width]);
+    let (zero, never) = (splat(s, 0.0), splat(s, f64::NEG_INFINITY));
     for (t, state) in states.iter_mut().enumerate().rev() {
-        if n <= 3 {
-            // Masks keep the next state in registers, where a look-up would go through memory.
-            let mut logs = [splat(s, 0.0).to_bits(); 3];
-            for j in 0..n {
-                for (i, log) in logs[..n].iter_mut().enumerate() {
-                    *log |= keep(next.simd_eq(tag(j)), splat(s, columns[j * width + i])).to_bits();
-                }
-            }
-            for (score, log) in scores[..n].iter_mut().zip(logs) {
-                score.set(V::<S>::from_bits(log));
-            }
-        } else {
-            let mut into: [&[transpose::Pair]; LANES] = [&[]; LANES];
-            for lane in 0..LANES {
-                into[lane] = &pairs[untag(next[lane]).min(n) * (width / 2)..][..width / 2];
-            }
-            for (k, scores) in scores.as_chunks_mut::<2>().0.iter_mut().enumerate() {
-                let (a, b) = transpose::from_pairs(s, std::array::from_fn(|lane| &into[lane][k]));
-                scores[0].set(a);
-                scores[1].set(b);
-            }
+        let mut into: [&[transpose::Pair]; LANES] = [&[]; LANES];
+        for lane in 0..LANES {
+            into[lane] = &pairs[untag(next[lane]).min(n) * width..][..width];
         }
-        let mut top = splat(s, f64::NEG_INFINITY);
-        for (i, score) in scores[..n].iter_mut().enumerate() {
-            score.set(score.get(s) + delta[i * pitch + t].get(s));
-            top = if i == 0 { score.get(s) } else { top.max(score.get(s)) };
+        let mut tops = [never; 2];
+        for (k, scores) in scores.iter_mut().enumerate() {
+            let mut logs = [zero; 2];
+            // A shuffle or masks keep the next state in registers, where a look-up goes through memory.
+            if (3..=LANES).contains(&n) && S::f64s::LEN == LANES {
+                for (log, row) in logs.iter_mut().zip(&rows[2 * k..]) {
+                    *log = keep(next.simd_lt(tag(n)), row.get(s).swizzle_dyn(bytes_at(next)));
+                }
+            } else if n <= 3 {
+                for j in 0..n {
+                    for (log, &into_j) in logs.iter_mut().zip(&pairs[j * width + k]) {
+                        *log = V::from_bits(
+                            log.to_bits() | keep(next.simd_eq(tag(j)), splat(s, into_j)).to_bits(),
+                        );
+                    }
+                }
+            } else {
+                logs = transpose::from_pairs(s, std::array::from_fn(|lane| &into[lane][k])).into();
+            }
+            for half in 0..2 {
+                let i = 2 * k + half;
+                let score = if i < n { logs[half] + delta[i * pitch + t].get(s) } else { never };
+                scores[half].set(score);
+                tops[half] = if k == 0 { score } else { tops[half].max(score) };
+            }
         }
         // Each state that is tied for the top bids less the higher it is, and the rest bid zero.
-        let (mut bid, mut best) = (splat(s, (n - 1) as f64), splat(s, 0.0));
-        for score in &scores[..n - 1] {
-            best = best.max(keep(score.get(s).simd_ge(top - MaxPlus::TIE), bid));
-            bid -= 1.0;
+        let (tied, mut bids) = (tops[0].max(tops[1]) - MaxPlus::TIE, [zero; 2]);
+        for (k, scores) in scores[..n / 2].iter().enumerate() {
+            for half in 0..2 {
+                let bid = splat(s, (n - 1 - 2 * k - half) as i32 as f64);
+                let bid = keep(scores[half].get(s).simd_ge(tied), bid);
+                bids[half] = if k == 0 { bid } else { bids[half].max(bid) };
+            }
         }
-        next = tag(n - 1) - best;
+        next = tag(n - 1) - bids[0].max(bids[1]);
         state.set(next);
     }
 }
@@ -99,16 +118,26 @@ impl Decode<'_> {
         states: &mut [Lanes],
     ) {
         let (n, window) = (engine.n(), view.window);
-        let (Moves::Sparse(edges, _) | Moves::Varying(edges)) = engine.moves(Forward) else {
-            let (delta, columns) = ((&*view.forward, window.pitch), &self.columns[..]);
+        let edges = match engine.moves(Forward) {
+            Moves::Sparse(edges, _) | Moves::Varying(edges) if self.columns.is_empty() => {
+                Some(edges)
+            }
+            _ => None,
+        };
+        let Some(edges) = edges else {
+            let delta = (&*view.forward, window.pitch);
             view.scratch.resize(view.scratch.len().max(n + 1), Lanes::splat(0.0));
             return vectorized!(window.isa, s => {
-                let few = &mut [Lanes::splat(0.0); 4];
+                let few = &mut [[Lanes::splat(0.0); 2]; LANES / 2];
                 match n {
-                    2 => trace_dense((2, columns), delta, next.get(s), few, states),
-                    3 => trace_dense((3, columns), delta, next.get(s), few, states),
-                    4 => trace_dense((4, columns), delta, next.get(s), few, states),
-                    _ => trace_dense((n, columns), delta, next.get(s), view.scratch, states),
+                    2 => trace_dense((2, self), delta, next.get(s), few, states),
+                    3 => trace_dense((3, self), delta, next.get(s), few, states),
+                    4 => trace_dense((4, self), delta, next.get(s), few, states),
+                    5 => trace_dense((5, self), delta, next.get(s), few, states),
+                    6 => trace_dense((6, self), delta, next.get(s), few, states),
+                    7 => trace_dense((7, self), delta, next.get(s), few, states),
+                    8 => trace_dense((8, self), delta, next.get(s), few, states),
+                    _ => trace_dense((n, self), delta, next.get(s), view.scratch.as_chunks_mut().0, states),
                 }
             });
         };
@@ -184,7 +213,8 @@ impl Job<MaxPlus> for Decode<'_> {
 pub fn viterbi(hmm: &Hmm, path: &Output<i32>, control: Control) -> Result<Vec<f64>> {
     let (engine, n) = (Engine::<MaxPlus>::new(hmm, control), hmm.n_states);
     let mut columns = Vec::new();
-    if engine.is_dense() {
+    // Among a few dozen states, trying them all in eight lanes beats following lists lane by lane.
+    if engine.is_dense() || n <= 40 && matches!(hmm.transition.law, TransitionLaw::Dense) {
         columns.resize((n + 1) * n.next_multiple_of(2), 0.0);
         for (padded, column) in
             columns.chunks_mut(n.next_multiple_of(2)).zip(engine.by_slot.chunks(n))
@@ -192,9 +222,14 @@ pub fn viterbi(hmm: &Hmm, path: &Output<i32>, control: Control) -> Result<Vec<f6
             padded[..n].copy_from_slice(column);
         }
     }
-    let job = Decode { path, columns };
+    let entry =
+        |i: usize, j: usize| columns.get(j * n.next_multiple_of(2) + i).copied().unwrap_or(0.0);
+    let rows = std::array::from_fn(|i| Lanes(std::array::from_fn(|j| entry(i, j))));
+    let job = Decode { path, columns, rows };
     let mut solver = Solver::new(&engine, true)?;
-    solver.solve(&job, &[Forward])?;
+    // Without a backward walk, a chain that forgets slowly would be traced again chunk by chunk.
+    let both_ways = solver.is_sequential() && !engine.is_one_way();
+    solver.solve(&job, if both_ways { &[Forward, Backward] } else { &[Forward] })?;
     solver.settle(Backward, &job)?;
     Ok(solver.by_sequence())
 }

@@ -129,9 +129,7 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
         shelf.cells =
             engine.control.borrow_buffer(shelf.common_len() + windows * shelf.slot_len())?;
         let zero = Lanes::splat(0.0);
-        let (logs, vector) =
-            (vec![zero; engine.n()], vec![Lanes::splat(1.0); engine.vector_rows()]);
-        let walker = Walker { carried: vector.clone(), between: vector, shift: zero };
+        let (logs, walker) = (vec![zero; engine.n()], Walker::new(engine.vector_rows()));
         Ok(Self {
             engine,
             entry: [logs.clone(), logs.clone()],
@@ -153,7 +151,7 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
             Direction::Forward => self.forward(spans, Keep::Nothing, &mut |_| Ok(())),
             Direction::Backward => {
                 self.cover(spans);
-                self.backward(None)
+                self.backward(false, None)
             }
         }
     }
@@ -200,7 +198,7 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
                 _ => (&mut [], view.forward),
             };
             let panels = Panels { density, varying: view.varying, before_move, before_weighing };
-            sweep::<A, false>(engine.moves(Direction::Forward), &window, panels, &mut self.walker)?;
+            sweep::<A, false>(engine, &window, panels, &mut self.walker)?;
             visit(view)?;
             if window.ending != 0 {
                 let (from, to, lanes) = (&self.walker, &mut self.parked, window.ending);
@@ -215,8 +213,8 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
     }
 
     /// Walks back through the windows that [`Keep::All`] kept, showing each to `visit`.
-    pub fn backward_through_kept(&mut self, visit: Visit) -> Result<()> {
-        self.backward(Some(visit))
+    pub fn backward_through_kept(&mut self, fills_next: bool, visit: Visit) -> Result<()> {
+        self.backward(fills_next, Some(visit))
     }
 
     /// Shows the kept windows to `visit`, last first, with no sweep.
@@ -227,7 +225,7 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
         Ok(())
     }
 
-    fn backward(&mut self, mut visit: Option<Visit>) -> Result<()> {
+    fn backward(&mut self, fills_next: bool, mut visit: Option<Visit>) -> Result<()> {
         let (engine, kept) = (self.engine, visit.is_some());
         self.begin(Direction::Backward);
         self.parked.carried.copy_from_slice(&self.walker.carried);
@@ -247,10 +245,10 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
             if !kept {
                 engine.fill_varying(window, view.varying, view.scratch);
             }
-            let (before_move, before_weighing): (&mut [Lanes], &mut [Lanes]) =
-                if kept { (view.next, view.beta) } else { (&mut [], &mut []) };
+            let before_move: &mut [Lanes] = if fills_next { view.next } else { &mut [] };
+            let before_weighing: &mut [Lanes] = if kept { view.beta } else { &mut [] };
             let panels = Panels { density, varying: view.varying, before_move, before_weighing };
-            sweep::<A, true>(engine.moves(Direction::Backward), window, panels, &mut self.walker)?;
+            sweep::<A, true>(engine, window, panels, &mut self.walker)?;
             if let Some(visit) = &mut visit {
                 visit(view)?;
             }

@@ -28,6 +28,12 @@ impl Lanes {
     }
 
     #[inline(always)]
+    pub fn flatten(cells: &[Self]) -> &[f64] {
+        // SAFETY: a cell is eight numbers with no padding.
+        unsafe { std::slice::from_raw_parts(cells.as_ptr().cast(), cells.len() * LANES) }
+    }
+
+    #[inline(always)]
     pub fn get<S: Simd>(&self, s: S) -> V<S> {
         V::load_array_ref(s, &self.0)
     }

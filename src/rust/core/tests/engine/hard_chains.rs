@@ -88,6 +88,15 @@ fn very_sticky() {
 }
 
 #[test]
+fn slow_chains_of_many_states_in_few_sequences() {
+    for (seed, n) in [9, 16, 17, 33, 43].into_iter().enumerate() {
+        let case = chain(n, 0.3, |i, j| if i == j { 1.0 } else { 1e-5 * (1 + i * j % 5) as f64 });
+        case.drawn(seed, &[3000, 1700, 90][..1 + seed % 3], 0.01)
+            .check(&format!("slow, {n} states"));
+    }
+}
+
+#[test]
 fn tiny_entries() {
     check("tiny moves", 2, |n| chain(n, 4.0, |i, j| if i == j { 1.0 } else { 1e-250 }));
     check("tiny emissions", 2, |n| chain(n, 1e250, |i, j| 1.0 + f64::from(j > i)));
