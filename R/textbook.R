@@ -61,20 +61,21 @@ hmm_viterbi <- function(A, B, pi, O, ...) {
   problem <- textbook_problem(A, B, pi, O)
   tables <- textbook_tables(problem, viterbi_result)
   check_possible(tables$log_delta, problem)
-  path <- integer(nrow(tables$psi))
+  psi <- tables$psi
+  path <- integer(nrow(psi))
   last <- tables$log_delta[length(path), ]
   # Paths that tie by hand can differ in the last bits of their logs.
   state <- which(last >= max(last) - 5e-13)[1]
   for (t in rev(seq_along(path))) {
     path[t] <- state
-    state <- tables$psi[t, state]
+    state <- psi[[t, state]]
   }
   result <- list(
     path = as_states(path, problem$model$states),
     prob = tables$prob,
     log_prob = tables$log_prob,
     delta = exp(tables$log_delta),
-    psi = tables$psi,
+    psi = psi,
     log_delta = tables$log_delta
   )
   structure(result, class = "hmmkit_viterbi", observed = problem$labels)

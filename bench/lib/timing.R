@@ -50,7 +50,8 @@ time_call <- function(call, inputs) {
     # Inputs that are built at first use must be built before the clock starts.
     mget(intersect(all.vars(call), names(inputs)), as.environment(inputs))
     run <- eval(bquote(function() .(call)), inputs, globalenv())
-    best_time(run)["seconds"]
+    # A forked child copies each page that it first writes, so it needs longer to settle.
+    best_time(run, budget = 0.6)["seconds"]
   })
   data.frame(ms = 1e3 * or_na(result$seconds), problem = result$problem)
 }

@@ -81,15 +81,16 @@ pub fn is_stochastic(rows: usize, entries: impl Iterator<Item = (usize, f64)>) -
     !negative && sums.iter().all(|sum| (sum - 1.0).abs() < ROW_SUM_TOLERANCE)
 }
 
-/// The same test for a dense matrix, a column at a time.
+/// The same test for a dense matrix.
 pub fn is_stochastic_matrix(rows: usize, values: &[f64]) -> bool {
-    let mut sums = vec![0.0; rows];
-    for column in values.chunks_exact(rows) {
-        for (sum, &value) in sums.iter_mut().zip(column) {
+    // Several columns of a short matrix at once, so that the inner loop is long enough to vectorise.
+    let mut sums = vec![0.0; rows * (64 / rows.max(1)).max(1)];
+    for columns in values.chunks(sums.len().max(1)) {
+        for (sum, &value) in sums.iter_mut().zip(columns) {
             *sum += if value < 0.0 { f64::NAN } else { value };
         }
     }
-    is_stochastic(rows, sums.into_iter().enumerate())
+    is_stochastic(rows, (0..rows).cycle().zip(sums))
 }
 
 const ROW_SUM_TOLERANCE: f64 = 1e-8;

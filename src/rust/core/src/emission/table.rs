@@ -9,59 +9,52 @@ use crate::simd::*;
 /// A symbol that is less likely than this in every state would soon underflow scaled arithmetic.
 const LOG_TOO_RARE: f64 = -150.0;
 
-/// A row of states for each code, padded to an even length. The last row is for missing values.
+/// A row of states for each code. The last row is for missing values.
 pub struct Table<'a> {
     codes: &'a Codes<'a>,
     isa: Isa,
     n_states: usize,
-    probabilities: Option<Vec<f64>>,
+    /// Without the last row. Empty if the table was given as logs.
+    given: &'a [f64],
+    /// `None` where they would underflow.
+    probabilities: OnceLock<Option<Vec<f64>>>,
     logs: OnceLock<Vec<f64>>,
 }
 
-fn padded(n_states: usize, by_symbol: &[f64], missing: f64) -> Vec<f64> {
-    let width = n_states.next_multiple_of(2);
-    let mut rows = Vec::with_capacity((by_symbol.len() / n_states + 1) * width);
-    for run in by_symbol.chunks(if width == n_states { usize::MAX } else { n_states }) {
-        rows.extend_from_slice(run);
-        rows.extend((n_states..width).map(|_| missing));
-    }
-    rows.resize(rows.len() + width, missing);
-    rows
+/// Rows are read two numbers at a time, so one spare follows the last.
+fn with_missing_row(n_states: usize, by_symbol: &[f64], missing: f64) -> Vec<f64> {
+    [by_symbol, &vec![missing; n_states + 1]].concat()
 }
 
 impl<'a> Table<'a> {
-    /// `by_symbol` is a states-by-symbols matrix, by columns.
-    pub fn from_probabilities(
-        codes: &'a Codes,
-        isa: Isa,
-        n_states: usize,
-        by_symbol: &[f64],
-    ) -> Self {
-        let probabilities = Some(padded(n_states, by_symbol, 1.0));
-        Self { codes, isa, n_states, probabilities, logs: OnceLock::new() }
+    /// `given` is a states-by-symbols matrix, by columns.
+    pub fn from_probabilities(codes: &'a Codes, isa: Isa, n_states: usize, given: &'a [f64]) -> Self {
+        Self { codes, isa, n_states, given, probabilities: OnceLock::new(), logs: OnceLock::new() }
     }
 
     pub fn from_logs(codes: &'a Codes, isa: Isa, n_states: usize, by_symbol: &[f64]) -> Self {
-        let logs = padded(n_states, by_symbol, 0.0);
+        let logs = with_missing_row(n_states, by_symbol, 0.0);
         let in_range =
             by_symbol.chunks(n_states).all(|row| row.iter().any(|&log| log > LOG_TOO_RARE));
         let mut probabilities = in_range.then(|| logs.clone());
         probabilities.iter_mut().for_each(|values| exp_in_place(isa, values));
-        Self { codes, isa, n_states, probabilities, logs: logs.into() }
+        Self { codes, isa, n_states, given: &[], probabilities: probabilities.into(), logs: logs.into() }
     }
 
     pub fn probabilities(&self) -> Option<&[f64]> {
-        self.probabilities.as_deref()
+        let complete = || Some(with_missing_row(self.n_states, self.given, 1.0));
+        self.probabilities.get_or_init(complete).as_deref()
     }
 
     pub fn logs(&self) -> &[f64] {
         self.logs.get_or_init(|| {
-            let mut logs = self.probabilities.clone().unwrap_or_default();
+            let mut logs = with_missing_row(self.n_states, self.given, 1.0);
             ln_in_place(self.isa, &mut logs);
             logs
         })
     }
 
+    /// Counts have rows of even length, since they are added two at a time.
     fn cells(&self) -> usize {
         (self.codes.symbols() + 1) * self.n_states.next_multiple_of(2)
     }
@@ -95,21 +88,22 @@ impl<'a> Table<'a> {
         #[inline(always)]
         fn kernel<S: Simd, const ADD: bool>(
             s: S,
-            (pairs, width): (&[Pair], usize),
-            codes: &CodeBlock,
+            (numbers, stride): (&[f64], usize),
+codes: &CodeBlock,
             window: Window,
             panel: &mut [Lanes],
         ) {
-            let panel = &mut panel[..2 * width * window.pitch];
+            let width = stride.div_ceil(2);
+let panel = &mut panel[..2 * width * window.pitch];
             // `t` indexes the inner arrays of `codes`, which the lint misreads.
             #[allow(clippy::needless_range_loop)]
             for t in 0..window.len.min(MAX_STEPS) {
                 let rows: [usize; LANES] =
-                    std::array::from_fn(|lane| codes[lane][t] as usize * width);
+                    std::array::from_fn(|lane| codes[lane][t] as usize * stride);
                 for k in 0..width {
-                    // SAFETY: no code exceeds `symbols`, and there are `symbols + 1` rows of `width`.
-                    let (a, b) =
-                        from_pairs(s, rows.map(|row| unsafe { pairs.get_unchecked(row + k) }));
+                    // SAFETY: no code exceeds `symbols`, and there are `symbols + 1` rows and a spare.
+                    let pair = |row: usize| unsafe { &*numbers.as_ptr().add(row + 2 * k).cast::<Pair>() };
+                    let (a, b) = from_pairs(s, rows.map(pair));
                     for (at, value) in
                         [(2 * k * window.pitch + t, a), ((2 * k + 1) * window.pitch + t, b)]
                     {
@@ -119,13 +113,17 @@ impl<'a> Table<'a> {
                 }
             }
         }
-        let (pairs, mut codes) = (numbers.as_chunks().0, [[0; MAX_STEPS]; LANES]);
+        let mut codes = [[0; MAX_STEPS]; LANES];
         self.codes.read(window, &mut codes);
-        let width = pairs.len() / (self.codes.symbols() + 1);
-        vectorized!(window.isa, s => match width {
-            1 => kernel::<_, ADD>(s, (pairs, 1), &codes, *window, panel),
-            2 => kernel::<_, ADD>(s, (pairs, 2), &codes, *window, panel),
-            width => kernel::<_, ADD>(s, (pairs, width), &codes, *window, panel),
+        let rows = self.codes.symbols() + 1;
+        let stride = self.n_states * if numbers.len() > rows * self.n_states + 1 { 2 } else { 1 };
+        assert!(numbers.len() > rows * stride);
+        vectorized!(window.isa, s => match stride {
+            2 => kernel::<_, ADD>(s, (numbers, 2), &codes, *window, panel),
+            3 => kernel::<_, ADD>(s, (numbers, 3), &codes, *window, panel),
+            4 => kernel::<_, ADD>(s, (numbers, 4), &codes, *window, panel),
+            8 => kernel::<_, ADD>(s, (numbers, 8), &codes, *window, panel),
+            _ => kernel::<_, ADD>(s, (numbers, stride), &codes, *window, panel),
         });
     }
 
@@ -137,7 +135,7 @@ impl<'a> Table<'a> {
         lane: usize,
         mut visit: impl FnMut(usize, &[f64]),
     ) {
-        let (width, mut codes) = (self.n_states.next_multiple_of(2), [[0; MAX_STEPS]]);
+        let (width, mut codes) = (self.n_states, [[0; MAX_STEPS]]);
         self.codes.read_one(window.span(lane), &mut codes);
         for (t, &code) in codes[0][..window.len].iter().enumerate() {
             visit(t, &numbers[code as usize * width..][..width]);
