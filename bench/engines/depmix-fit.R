@@ -9,6 +9,11 @@ file <- commandArgs(trailingOnly = TRUE)
 case <- readRDS(file)
 is_random <- is.null(case$transition)
 
+# In depmixS4 a row's covariates drive the move out of it, and in hmmkit the move into it.
+if (!is_random) {
+  case$data$x <- c(case$data$x[-1], 0)
+}
+
 fit_once <- function(seed) {
   set.seed(seed)
   seconds <- system.time({

@@ -28,6 +28,7 @@ function_calls <- alist(
   hmm_model(A, emit_categorical(B), pi), hmm_stationary(model), simulate(model, n = n),
   hmm_filter(model, y), hmm_decode(model, y, method = "posterior"),
   hmm_best_paths(model, y, k = 5), hmm_sample_paths(model, y, n = 10),
+  hmm_segments(model, y), hmm_last_fit(), hmm_family("poisson", zero_mass = TRUE),
   hmm_forecast(model, y, h = 10), hmm_stream(model), update(stream, y), update(lagged_stream, y),
   hmm_fit(y, n_states = 3), hmm_fit(model, y), hmm_fit(model, y, method = "viterbi"),
   hmm_fit(y, n_states = 3, initial = "stationary"), hmm_fit(y, n_states = 3, tied = "sd"),
@@ -55,6 +56,16 @@ family_emissions <- alist(
   vonmises = emit_vonmises(mu = c(-2, 0, 2), kappa = c(2, 4, 8)),
   normal_mixture = emit_normal_mixture(
     weight = matrix(0.5, 3, 2), mean = cbind(c(0, 4, 8), c(2, 6, 10)), sd = matrix(0.7, 3, 2)
+  ),
+  mvnormal_mixture = emit_mvnormal_mixture(
+    weight = matrix(0.5, 3, 2), mean = array(c(2 * 0:5, 3 * 5:0), c(3, 2, 2)),
+    sigma = rep(list(list(diag(2), diag(2))), 3)
+  ),
+  custom = emit_custom(
+    parameters = list(rate = c(0.1, 1, 10)),
+    log_density = function(y, par) stats::dexp(y, par$rate, log = TRUE),
+    fit = function(y, weights, par) list(rate = sum(weights) / sum(weights * y)),
+    draw = function(n, par) stats::rexp(n, par$rate)
   )
 )
 

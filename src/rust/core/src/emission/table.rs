@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use crate::data::{CodeBlock, Codes, MAX_STEPS, Window};
+use crate::data::{CodeBlock, Codes, MAX_STEPS, Span, Window};
 use crate::simd::transpose::{Pair, from_pairs, to_pairs};
 use crate::simd::*;
 
@@ -28,7 +28,12 @@ fn with_missing_row(n_states: usize, by_symbol: &[f64], missing: f64) -> Vec<f64
 
 impl<'a> Table<'a> {
     /// `given` is a states-by-symbols matrix, by columns.
-    pub fn from_probabilities(codes: &'a Codes, isa: Isa, n_states: usize, given: &'a [f64]) -> Self {
+    pub fn from_probabilities(
+        codes: &'a Codes,
+        isa: Isa,
+        n_states: usize,
+        given: &'a [f64],
+    ) -> Self {
         Self { codes, isa, n_states, given, probabilities: OnceLock::new(), logs: OnceLock::new() }
     }
 
@@ -38,7 +43,14 @@ impl<'a> Table<'a> {
             by_symbol.chunks(n_states).all(|row| row.iter().any(|&log| log > LOG_TOO_RARE));
         let mut probabilities = in_range.then(|| logs.clone());
         probabilities.iter_mut().for_each(|values| exp_in_place(isa, values));
-        Self { codes, isa, n_states, given: &[], probabilities: probabilities.into(), logs: logs.into() }
+        Self {
+            codes,
+            isa,
+            n_states,
+            given: &[],
+            probabilities: probabilities.into(),
+            logs: logs.into(),
+        }
     }
 
     pub fn probabilities(&self) -> Option<&[f64]> {
@@ -56,7 +68,7 @@ impl<'a> Table<'a> {
 
     /// Counts have rows of even length, since they are added two at a time.
     fn cells(&self) -> usize {
-        (self.codes.symbols() + 1) * self.n_states.next_multiple_of(2)
+        self.n_rows() * self.n_states.next_multiple_of(2)
     }
 
     /// With few symbols, lanes would wait on each other's additions, so each gets its own counts.
@@ -89,12 +101,12 @@ impl<'a> Table<'a> {
         fn kernel<S: Simd, const ADD: bool>(
             s: S,
             (numbers, stride): (&[f64], usize),
-codes: &CodeBlock,
+            codes: &CodeBlock,
             window: Window,
             panel: &mut [Lanes],
         ) {
             let width = stride.div_ceil(2);
-let panel = &mut panel[..2 * width * window.pitch];
+            let panel = &mut panel[..2 * width * window.pitch];
             // `t` indexes the inner arrays of `codes`, which the lint misreads.
             #[allow(clippy::needless_range_loop)]
             for t in 0..window.len.min(MAX_STEPS) {
@@ -102,7 +114,8 @@ let panel = &mut panel[..2 * width * window.pitch];
                     std::array::from_fn(|lane| codes[lane][t] as usize * stride);
                 for k in 0..width {
                     // SAFETY: no code exceeds `symbols`, and there are `symbols + 1` rows and a spare.
-                    let pair = |row: usize| unsafe { &*numbers.as_ptr().add(row + 2 * k).cast::<Pair>() };
+                    let pair =
+                        |row: usize| unsafe { &*numbers.as_ptr().add(row + 2 * k).cast::<Pair>() };
                     let (a, b) = from_pairs(s, rows.map(pair));
                     for (at, value) in
                         [(2 * k * window.pitch + t, a), ((2 * k + 1) * window.pitch + t, b)]
@@ -115,9 +128,7 @@ let panel = &mut panel[..2 * width * window.pitch];
         }
         let mut codes = [[0; MAX_STEPS]; LANES];
         self.codes.read(window, &mut codes);
-        let rows = self.codes.symbols() + 1;
-        let stride = self.n_states * if numbers.len() > rows * self.n_states + 1 { 2 } else { 1 };
-        assert!(numbers.len() > rows * stride);
+        let stride = self.stride_of(numbers);
         vectorized!(window.isa, s => match stride {
             2 => kernel::<_, ADD>(s, (numbers, 2), &codes, *window, panel),
             3 => kernel::<_, ADD>(s, (numbers, 3), &codes, *window, panel),
@@ -127,19 +138,28 @@ let panel = &mut panel[..2 * width * window.pitch];
         });
     }
 
-    /// Shows `visit` each step of one lane, and its row of `numbers`, which have one part.
-    pub fn for_each_row(
-        &self,
-        numbers: &[f64],
-        window: &Window,
-        lane: usize,
-        mut visit: impl FnMut(usize, &[f64]),
-    ) {
-        let (width, mut codes) = (self.n_states, [[0; MAX_STEPS]]);
-        self.codes.read_one(window.span(lane), &mut codes);
-        for (t, &code) in codes[0][..window.len].iter().enumerate() {
-            visit(t, &numbers[code as usize * width..][..width]);
-        }
+    /// The missing value's included.
+    pub fn n_rows(&self) -> usize {
+        self.codes.symbols() + 1
+    }
+
+    pub fn row<'n>(&self, numbers: &'n [f64], code: usize) -> &'n [f64] {
+        let stride = self.stride_of(numbers);
+        &numbers[code * stride..][..stride]
+    }
+
+    /// The code at each step of a span that fits in a window.
+    pub fn codes_in(&self, span: Span) -> impl Iterator<Item = usize> {
+        let mut codes = [[0; MAX_STEPS]];
+        self.codes.read_one(span, &mut codes);
+        (0..span.len).map(move |t| codes[0][t] as usize)
+    }
+
+    fn stride_of(&self, numbers: &[f64]) -> usize {
+        let cells = self.n_rows() * self.n_states;
+        let parts = if numbers.len() > cells + 1 { 2 } else { 1 };
+        assert!(numbers.len() > cells * parts);
+        self.n_states * parts
     }
 
     pub fn add_log_density(&self, window: &Window, panel: &mut [Lanes]) {

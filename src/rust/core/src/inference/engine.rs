@@ -4,13 +4,13 @@ use std::borrow::Cow;
 use std::marker::PhantomData;
 use std::sync::OnceLock;
 
+use super::across::{Across, Layout};
 use super::arithmetic::{Arithmetic, finite_or_zero, scalars_from_logs};
-use super::lone::Across;
 use super::moves::{Dense, Moves};
 use super::sweep::Direction;
 use crate::chain::{Edges, TransitionLaw};
 use crate::control::Control;
-use crate::data::{MAX_STEPS, Window};
+use crate::data::{MAX_STEPS, Span, Window};
 use crate::emission::Table;
 use crate::model::Hmm;
 use crate::simd::*;
@@ -18,7 +18,7 @@ use crate::simd::*;
 /// Cells that one window's panels should stay within.
 const PANEL_CELLS: usize = 1 << 14;
 /// Beyond this, a lone lane would wait on memory for the matrix, as all eight do.
-const MOST_LONE_STATES: usize = 1024;
+const MOST_LONE_DENSE: usize = 1024;
 
 pub struct Engine<'a, A> {
     pub hmm: &'a Hmm<'a>,
@@ -31,6 +31,8 @@ pub struct Engine<'a, A> {
     n_moves: usize,
     moves: [OnceLock<Moves>; 2],
     across: [OnceLock<Across>; 2],
+    /// Rows of the table in the layout of `across`, each made when it is first needed.
+    laid_out: OnceLock<Vec<OnceLock<Vec<Lanes>>>>,
     /// With one tabled response, densities are looked up and need no `exp`.
     table: Option<(&'a Table<'a>, Cow<'a, [f64]>)>,
     arithmetic: PhantomData<A>,
@@ -58,6 +60,7 @@ impl<'a, A: Arithmetic> Engine<'a, A> {
             n_moves,
             moves: Default::default(),
             across: Default::default(),
+            laid_out: OnceLock::new(),
             table,
             arithmetic: PhantomData,
         };
@@ -131,49 +134,75 @@ impl<'a, A: Arithmetic> Engine<'a, A> {
         stays > 1 && moves.iter().all(|m| m.to >= m.from)
     }
 
+    /// The number that takes an input to an output.
+    fn dense_entry(&self, direction: Direction) -> impl Fn(usize, usize) -> f64 {
+        let (n, by_slot) = (self.n(), &self.by_slot[..]);
+        let (input_stride, output_stride) =
+            if direction == Direction::Forward { (1, n) } else { (n, 1) };
+        move |i, j| by_slot[i * input_stride + j * output_stride]
+    }
+
+    /// The possible moves, listed by output.
+    fn edges(&self, direction: Direction) -> Edges {
+        let list =
+            if direction == Direction::Forward { Edges::by_target } else { Edges::by_source };
+        list(self.n(), &self.hmm.transition.possible())
+    }
+
     pub fn moves(&self, direction: Direction) -> &Moves {
-        self.moves[direction as usize].get_or_init(|| {
-            let (n, forward) = (self.n(), direction == Direction::Forward);
-            if self.is_dense() {
-                let (input_stride, output_stride) = if forward { (1, n) } else { (n, 1) };
-                let by_slot = &self.by_slot[..];
-                let entry = |i, j| by_slot[i * input_stride + j * output_stride];
-                return Moves::Dense(Dense::new::<A>(n, entry));
+        self.moves[direction as usize].get_or_init(|| match self.hmm.transition.logit() {
+            _ if self.is_dense() => {
+                Moves::Dense(Dense::new::<A>(self.n(), self.dense_entry(direction)))
             }
-            let list = if forward { Edges::by_target } else { Edges::by_source };
-            let edges = list(n, &self.hmm.transition.possible());
-            match self.hmm.transition.logit() {
-                Some(_) => Moves::Varying(edges),
-                None => Moves::Sparse(edges, self.by_slot.to_vec()),
-            }
+            Some(_) => Moves::Varying(self.edges(direction)),
+            None => Moves::Sparse(self.edges(direction), self.by_slot.to_vec()),
         })
     }
 
-    /// Whether walking the window's live lanes one by one beats walking all eight together.
-    pub fn goes_lone(&self, window: &Window) -> bool {
+    /// Whether walking this many live lanes one by one beats walking all eight together.
+    pub fn goes_lone(&self, live: usize) -> bool {
         // Rough cycles a step. A sum of few vectors waits on its own latency.
-        let (n, live) = (self.n(), window.live.count_ones() as usize);
-        let alone = n * (n.div_ceil(LANES).max(4) + 2) + 30;
-        let together = if self.is_dense() { n * n } else { 3 * self.n_moves } + 8 * n;
-        let is_fixed = A::PARTS == 1 && self.hmm.transition.logit().is_none();
-        is_fixed && n > LANES && n <= MOST_LONE_STATES && live * alone < together
+        let n = self.n();
+        let (alone, together) = match self.is_dense() {
+            true if n > MOST_LONE_DENSE => return false,
+            true => (n * (n.div_ceil(LANES).max(4) + 2) + 30, n * n + 8 * n),
+            false => (self.n_moves + 3 * n + 30, 3 * self.n_moves + 8 * n),
+        };
+        n > LANES && self.hmm.transition.logit().is_none() && live * alone < together
+    }
+
+    /// The length of a full window in a walk of these spans that keeps nothing. A lone lane with
+    /// tabled densities uses no panel of eight lanes, so it can take more steps at a time.
+    pub fn walking_steps(&self, spans: &[Span]) -> usize {
+        let live = spans.iter().filter(|span| span.len > 0).count();
+        if self.is_tabled() && self.goes_lone(live) {
+            (self.steps * LANES).min(MAX_STEPS)
+        } else {
+            self.steps
+        }
     }
 
     pub fn across(&self, direction: Direction) -> &Across {
         self.across[direction as usize].get_or_init(|| {
-            let n = self.n();
-            let mut matrix = vec![if A::MAXIMISES { f64::NEG_INFINITY } else { 0.0 }; n * n];
-            for m in self.hmm.transition.law.slots(n) {
-                matrix[m.from as usize * n + m.to as usize] = self.by_slot[m.slot as usize];
+            if self.is_dense() {
+                return Across::dense(self.n(), self.dense_entry(direction));
             }
-            let forward = direction == Direction::Forward;
-            Across::new(n, |i, j| matrix[if forward { i * n + j } else { j * n + i }])
+            let zero = Self::numbers(self.control.isa, &[0.0]);
+            let (edges, backward) = (self.edges(direction), direction == Direction::Backward);
+            Across::listed::<A>(self.n(), &edges, backward, &zero, &self.by_slot)
         })
     }
 
-    /// The one table, and its numbers in this arithmetic.
-    pub fn table(&self) -> Option<(&Table<'_>, &[f64])> {
-        self.table.as_ref().map(|(table, numbers)| (*table, &numbers[..]))
+    /// The densities at each step of a span that fits in a window, if they are tabled.
+    pub fn laid_out_densities<'e>(
+        &'e self,
+        layout: &'e Layout,
+        span: Span,
+    ) -> Option<impl Iterator<Item = &'e [Lanes]>> {
+        let (table, numbers) = self.table.as_ref()?;
+        let rows = self.laid_out.get_or_init(|| vec![OnceLock::new(); table.n_rows()]);
+        let lay_out = move |code| layout.arrange(A::PARTS, table.row(numbers, code));
+        Some(table.codes_in(span).map(move |code| &rows[code].get_or_init(|| lay_out(code))[..]))
     }
 
     /// Fills a window's densities. Each step's are divided by their largest, so that an outlier
@@ -185,8 +214,8 @@ impl<'a, A: Arithmetic> Engine<'a, A> {
         divided_out: &mut Lanes,
         scratch: &mut Vec<Lanes>,
     ) {
-        if let Some((table, numbers)) = self.table() {
-            if !self.goes_lone(window) {
+        if let Some((table, numbers)) = &self.table {
+            if !self.goes_lone(window.live.count_ones() as usize) {
                 table.gather::<false>(numbers, window, panel);
             }
             return;

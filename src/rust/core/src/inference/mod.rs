@@ -4,6 +4,7 @@
 //! cut into chunks ([`plan`]) that run eight at a time in vector lanes ([`worker`]), and the chunks
 //! are joined exactly at their seams ([`solver`]).
 
+mod across;
 mod arithmetic;
 mod best_paths;
 mod engine;

@@ -123,7 +123,7 @@ pub fn sweep<A: Arithmetic, const BACKWARD: bool>(
     panels: Panels,
     walker: &mut Walker,
 ) -> Result<()> {
-    if A::PARTS == 1 && engine.goes_lone(window) {
+    if engine.goes_lone(window.live.count_ones() as usize) {
         return super::lone::sweep::<A, BACKWARD>(engine, window, panels, walker);
     }
     let moves = engine.moves(if BACKWARD { Direction::Backward } else { Direction::Forward });

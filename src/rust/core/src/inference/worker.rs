@@ -158,7 +158,11 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
 
     fn cover(&mut self, spans: &[Span]) {
         self.windows.clear();
-        self.windows.extend(Window::cover(self.engine.control.isa, spans, self.engine.steps));
+        self.windows.extend(Window::cover(
+            self.engine.control.isa,
+            spans,
+            self.engine.walking_steps(spans),
+        ));
     }
 
     fn begin(&mut self, direction: Direction) {
@@ -183,7 +187,8 @@ impl<'a, A: Arithmetic> Worker<'a, A> {
         self.begin(Direction::Forward);
         self.windows.clear();
         let (mut divided_out, mut parked_divided) = ([Lanes::splat(0.0)], [Lanes::splat(0.0)]);
-        for window in Window::cover(engine.control.isa, spans, engine.steps) {
+        let steps = if keep == Keep::Nothing { engine.walking_steps(spans) } else { engine.steps };
+        for window in Window::cover(engine.control.isa, spans, steps) {
             self.count_work()?;
             let slot = self.windows.len();
             if let Keep::All(_) = keep {

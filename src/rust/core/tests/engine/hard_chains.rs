@@ -97,6 +97,20 @@ fn slow_chains_of_many_states_in_few_sequences() {
 }
 
 #[test]
+fn banded_and_scattered_moves_among_many_states() {
+    for (seed, n) in [9, 17, 24, 41, 70].into_iter().enumerate() {
+        let ring =
+            |i: usize, j: usize| [5.0, 1.0, 0.5].get((j + n - i) % n).copied().unwrap_or(0.0);
+        let scattered =
+            |i: usize, j: usize| f64::from(j == i || j == (7 * i + 3) % n || j == n / 2);
+        let lengths = &[1500, 700][..1 + seed % 2];
+        chain(n, 0.2, ring).drawn(seed, lengths, 0.01).check(&format!("ring of {n}"));
+        chain(n, 1e9, ring).drawn(seed, lengths, 0.01).check(&format!("sharp ring of {n}"));
+        chain(n, 2.0, scattered).drawn(seed, lengths, 0.01).check(&format!("scattered, {n}"));
+    }
+}
+
+#[test]
 fn tiny_entries() {
     check("tiny moves", 2, |n| chain(n, 4.0, |i, j| if i == j { 1.0 } else { 1e-250 }));
     check("tiny emissions", 2, |n| chain(n, 1e250, |i, j| 1.0 + f64::from(j > i)));
