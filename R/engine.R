@@ -10,7 +10,7 @@ stop_engine <- function(failure, spec) {
     interrupted = rlang::interrupt(),
     memory = abort(
       "memory",
-      sprintf("This needs %s in one piece, which is more than there is.", bytes(failure$bytes)),
+      sprintf("This needs %s more memory, which could not be had.", bytes(failure$bytes)),
       hint = "Use fewer rows, states or paths at a time."
     ),
     impossible = stop_impossible(spec$obs, failure$row),

@@ -35,6 +35,7 @@ fn with_problem(
     let (spec, plan) = (Value::of(spec), Value::of(plan));
     run_watched(spec.field("threads"), progress, |control| {
         let mut structure = structure(spec)?;
+        structure.require_memory(8)?;
         let Structure { emissions, sequences, .. } = &mut structure;
         emissions.iter_mut().for_each(|emission| emission.calibrate(sequences));
         let paired = |indices, values| -> Result<Vec<(usize, f64)>> {

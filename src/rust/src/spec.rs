@@ -9,6 +9,7 @@ use hmmkit_core::data::{Codes, Design, Span};
 use hmmkit_core::emission::family::*;
 use hmmkit_core::emission::*;
 use hmmkit_core::error::{Error, Result};
+use hmmkit_core::memory::require_room;
 use hmmkit_core::model::{Hmm, Structure};
 
 use crate::call::run;
@@ -115,6 +116,8 @@ fn emission(spec: Value<'_>, n_states: usize) -> Result<Box<dyn Emission + '_>> 
 pub fn structure(spec: Value<'_>) -> Result<Structure<'_>> {
     let (initial, transition, n_states) =
         (spec.field("initial"), spec.field("transition"), spec.field("n").count()?);
+    // The spans, and each response's pieces.
+    require_room(spec.field("lengths").len() * 48 * (1 + spec.field("emissions").len()))?;
     Ok(Structure {
         n_states,
         sequences: Span::from_lengths(

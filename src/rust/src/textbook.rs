@@ -113,6 +113,9 @@ fn tables(
         transition: TransitionLaw::Dense,
         emissions: vec![Box::new(Categorical { n_states: n, codes })],
     };
+    if let Err(error) = structure.require_memory(5) {
+        return Some(Err(error));
+    }
     let parameters = [pi.reals().ok()?, a.reals().ok()?, b.reals().ok()?].concat();
     let hmm = structure.bind(&parameters, control).ok()?;
     let build = || {

@@ -101,7 +101,11 @@ impl Control<'_> {
     /// How many threads `items` pieces, of `work` multiply-adds in all, are worth.
     fn threads_for(self, items: usize, work: f64) -> usize {
         let useful = items.min((work / WORK_PER_THREAD) as usize);
-        if useful < 2 { 1 } else { useful.min(self.threads.unwrap_or_else(available_threads)) }
+        if useful < 2 { 1 } else { useful.min(self.most_threads()) }
+    }
+
+    pub fn most_threads(self) -> usize {
+        self.threads.unwrap_or_else(available_threads)
     }
 
     /// Starts the threads that this much work will use, so that they are up by the time it comes.

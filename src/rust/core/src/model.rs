@@ -63,13 +63,15 @@ impl Structure<'_> {
         links
     }
 
-    /// Fails unless there is room for what every algorithm keeps by sequence, and for `copies` of the
+    /// Fails unless there is room for what every algorithm keeps by sequence and by state, and for `copies` of the
     /// parameters. Those are many allocations, any of which would otherwise abort the process.
     pub fn require_memory(&self, copies: usize) -> Result<()> {
         const BYTES_PER_SEQUENCE: usize = 200;
+        const BYTES_PER_STATE: usize = 400;
         let parameters = self.parameter_ranges().last().map_or(0, |last| last.end);
         let bytes = (parameters * size_of::<f64>()).saturating_mul(copies);
-        crate::memory::require_room(bytes.saturating_add(self.sequences.len() * BYTES_PER_SEQUENCE))
+        let others = self.sequences.len() * BYTES_PER_SEQUENCE + self.n_states * BYTES_PER_STATE;
+        crate::memory::require_room(bytes.saturating_add(others))
     }
 
     /// Fails on parameters that are out of range.

@@ -24,7 +24,7 @@ pub fn group(ids: &Column, control: Control) -> Result<Groups> {
 fn for_each_run<T: Key>(
     ids: &[T],
     control: Control,
-    mut visit: impl FnMut(usize, usize),
+    mut visit: impl FnMut(usize, usize) -> Result<()>,
 ) -> Result<()> {
     const STRIDE: usize = 16;
     let (mut start, mut runs) = (0, 0u32);
@@ -38,7 +38,7 @@ fn for_each_run<T: Key>(
             end += STRIDE * ids[end..].as_chunks().0.iter().take_while(same).count();
             end += ids[end..].iter().take_while(|id| id.key() == key).count();
         }
-        visit(start, end - start);
+        visit(start, end - start)?;
         (start, runs) = (end, runs.wrapping_add(1));
         if runs % (1 << 16) == 0 {
             control.check()?;
@@ -55,6 +55,7 @@ fn group_values<T: Key + PartialOrd>(ids: &[T], control: Control) -> Result<Grou
         // While the ids only rise, each run is a new sequence and nothing need be looked up.
         if rising && first_rows.last().is_some_and(|&last| !ids[last].lt(&ids[start])) {
             rising = false;
+            memory::require_room(2 * first_rows.len() * KeyMap::BYTES_PER_KEY)?;
             for (number, &row) in first_rows.iter().enumerate() {
                 numbers.get_or_insert(ids[row].key(), number as u32);
             }
@@ -62,22 +63,31 @@ fn group_values<T: Key + PartialOrd>(ids: &[T], control: Control) -> Result<Grou
         let next = first_rows.len() as u32;
         match if rising { next } else { numbers.get_or_insert(ids[start].key(), next) } {
             number if number == next => {
+                if first_rows.len() == first_rows.capacity() {
+                    let each =
+                        2 * size_of::<usize>() + if rising { 0 } else { KeyMap::BYTES_PER_KEY };
+                    memory::require_room(2 * first_rows.len() * each)?;
+                }
                 first_rows.push(start);
                 lengths.push(len);
             }
             number => lengths[number as usize] += len,
         }
+        Ok(())
     })?;
     if runs == lengths.len() {
         return Ok(Groups { first_rows, lengths, order: None });
     }
     let mut order = memory::filled(ids.len(), 0)?;
-    let mut places: Vec<usize> =
-        Span::from_lengths(lengths.iter().copied()).iter().map(|span| span.row).collect();
+    let mut places = memory::filled(lengths.len(), 0)?;
+    for k in 1..lengths.len() {
+        places[k] = places[k - 1] + lengths[k - 1];
+    }
     for_each_run(ids, control, |start, len| {
         let place = &mut places[numbers.get(ids[start].key()) as usize];
         order[*place..][..len].iter_mut().zip(start..).for_each(|(at, row)| *at = row as u32);
         *place += len;
+        Ok(())
     })?;
     Ok(Groups { first_rows, lengths, order: Some(order) })
 }

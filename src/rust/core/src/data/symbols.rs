@@ -5,7 +5,7 @@ use super::summary::scan;
 use super::{Column, MAX_STEPS, Place, Span, Split, Window};
 use crate::control::Control;
 use crate::error::{Result, require};
-use crate::memory::prefetch;
+use crate::memory::{prefetch, require_room};
 use crate::simd::math::ROUNDER;
 use crate::simd::{LANES, vectorized};
 
@@ -56,6 +56,8 @@ pub(super) struct KeyMap {
 
 impl KeyMap {
     const VACANT: u32 = u32::MAX;
+    /// At the worst, while it grows.
+    pub const BYTES_PER_KEY: usize = 160;
 
     pub fn new() -> Self {
         Self::with_bits(8)
@@ -111,29 +113,32 @@ pub fn distinct(column: &Column, limit: usize, control: Control) -> Result<Vec<u
 }
 
 fn first_rows<T: Key>(values: &Split<T>, limit: usize, control: Control) -> Result<Vec<usize>> {
-    let full = std::sync::atomic::AtomicUsize::new(usize::MAX);
-    let relaxed = std::sync::atomic::Ordering::Relaxed;
-    let parts = scan(values.rows(), 6.0, control, |start, end| {
-        let (mut seen, mut found) = (KeyMap::new(), Vec::new());
-        // Ranges after one that overflowed cannot change the first `limit` rows.
-        for (first, piece) in values.between(start, end).filter(|_| start < full.load(relaxed)) {
-            for (offset, value) in piece.iter().enumerate() {
-                if seen.get(value.key()) == KeyMap::VACANT {
-                    seen.insert(value.key(), 0);
-                    found.push((first + offset, value.key()));
+    // A stretch at a time, since each range that is scanned keeps its own list.
+    const STRETCH: usize = 1 << 21;
+    let (mut seen, mut rows) = (KeyMap::new(), Vec::new());
+    for from in (0..values.rows()).step_by(STRETCH) {
+        require_room(rows.len() * KeyMap::BYTES_PER_KEY)?;
+        let parts = scan(STRETCH.min(values.rows() - from), 6.0, control, |start, end| {
+            let (mut seen, mut found) = (KeyMap::new(), Vec::new());
+            for (first, piece) in values.between(from + start, from + end) {
+                for (offset, value) in piece.iter().enumerate() {
+                    if seen.get(value.key()) == KeyMap::VACANT {
+                        seen.insert(value.key(), 0);
+                        found.push((first + offset, value.key()));
+                    }
                 }
             }
-        }
-        if found.len() > limit {
-            full.fetch_min(start, relaxed);
-        }
-        found
-    })?;
-    let (mut seen, mut rows) = (KeyMap::new(), Vec::new());
-    for (row, key) in parts.into_iter().flatten() {
-        let next = rows.len() as u32;
-        if rows.len() <= limit && seen.get_or_insert(key, next) == next {
-            rows.push(row);
+            found
+        })?;
+        require_room(parts.iter().map(Vec::len).sum::<usize>().min(limit) * KeyMap::BYTES_PER_KEY)?;
+        for (row, key) in parts.into_iter().flatten() {
+            let next = rows.len() as u32;
+            if seen.get_or_insert(key, next) == next {
+                rows.push(row);
+            }
+            if rows.len() > limit {
+                return Ok(rows);
+            }
         }
     }
     Ok(rows)

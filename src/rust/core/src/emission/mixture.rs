@@ -26,6 +26,10 @@ impl Emission for Mixture<'_> {
         self.n_weights() + self.inner.n_parameters()
     }
 
+    fn information_len(&self) -> usize {
+        self.inner.information_len()
+    }
+
     fn links(&self) -> Vec<Link> {
         [Link::simplex_rows(self.n_states, self.components), self.inner.links()].concat()
     }

@@ -70,6 +70,10 @@ pub trait Emission: Sync {
     fn calibrate(&mut self, _spans: &[Span]) {}
     /// Pulls parameters back from where the likelihood is unbounded or flat for ever.
     fn confine(&self, _parameters: &mut [f64]) {}
+    /// Entries of the information matrices that only constraints call for, if they can be many.
+    fn information_len(&self) -> usize {
+        0
+    }
     fn design(&self) -> Option<&Design<'_>> {
         None
     }

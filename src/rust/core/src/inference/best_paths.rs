@@ -5,6 +5,7 @@
 use ndarray::Array2;
 
 use super::arithmetic::MaxPlus;
+use super::engine::PANEL_CELLS;
 use super::viterbi::lowest_best;
 use crate::chain::{Edges, MoveReader};
 use crate::control::Control;
@@ -52,12 +53,15 @@ pub fn best_paths(hmm: &Hmm, sequence: Span, k: usize, control: Control) -> Resu
     for (i, log) in hmm.initial.logs_for(control.isa, sequence.sequence).into_iter().enumerate() {
         scores[i * k] = log;
     }
+    let steps = (PANEL_CELLS / n).clamp(1, MAX_STEPS);
+    // The lists of moves, and a few panels.
+    memory::require_room(48 * hmm.transition.values.len() + 4 * n * steps * size_of::<Lanes>())?;
     let edges = Edges::by_target(n, &hmm.transition.possible());
     let mut reader = MoveReader::new(hmm.transition, control.isa, true);
-    let mut density = vec![Lanes::splat(0.0); (n + 1) * Window::pitch_for(MAX_STEPS)];
+    let mut density = vec![Lanes::splat(0.0); (n + 1) * Window::pitch_for(steps)];
     let (heads, scratch, mut taken_off) = (&mut Vec::new(), &mut Vec::new(), 0.0);
 
-    for window in Window::cover(control.isa, &[sequence], MAX_STEPS) {
+    for window in Window::cover(control.isa, &[sequence], steps) {
         control.check()?;
         density.fill(Lanes::splat(0.0));
         hmm.densities.iter().for_each(|d| d.add_log_density(&window, &mut density, scratch));

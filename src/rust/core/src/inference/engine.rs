@@ -16,7 +16,7 @@ use crate::model::Hmm;
 use crate::simd::*;
 
 /// Cells that one window's panels should stay within.
-const PANEL_CELLS: usize = 1 << 14;
+pub const PANEL_CELLS: usize = 1 << 14;
 /// Beyond this, a lone lane would wait on memory for the matrix, as all eight do.
 const MOST_LONE_DENSE: usize = 1024;
 
@@ -28,7 +28,7 @@ pub struct Engine<'a, A> {
     /// Fixed transition probabilities by slot.
     pub by_slot: Cow<'a, [f64]>,
     /// Moves with positive probability.
-    n_moves: usize,
+    pub n_moves: usize,
     moves: [OnceLock<Moves>; 2],
     across: [OnceLock<Across>; 2],
     /// Rows of the table in the layout of `across`, each made when it is first needed.

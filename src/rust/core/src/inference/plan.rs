@@ -7,7 +7,7 @@ use super::sweep::Direction;
 use super::worker::{Worker, bytes_per_step, lane_of, set_lane};
 use crate::data::{Span, count_rows};
 use crate::error::Result;
-use crate::simd::LANES;
+use crate::simd::{LANES, Lanes};
 
 /// Shorter sequences gain nothing from being cut.
 const SHORTEST_CUT: usize = 400;
@@ -68,6 +68,7 @@ impl Plan {
         let most = fitting(KEPT_BYTES).max(engine.steps);
         let whole = fitting(CACHED_BYTES).min(rows / (4 * LANES)).max(SHORTEST_CUT).min(most);
         let (mut len, mut run_up) = (longest.len, None);
+        require_memory(engine, 1, 0, 0)?;
         if longest.len > whole {
             engine.control.anticipate(2, rows as f64 * engine.work_per_row());
             if !engine.is_one_way() {
@@ -86,8 +87,30 @@ impl Plan {
             let even = whole.len.div_ceil(whole.len.div_ceil(len));
             chunks.extend(whole.cut(even).map(|span| Chunk { span, whole }));
         }
+        let cut = chunks.iter().filter(|chunk| chunk.is_cut()).count();
+        let kept = if keeps { len + LANES * engine.steps } else { 0 };
+        require_memory(engine, chunks.len().div_ceil(LANES).max(2 * cut.min(1)), kept, cut)?;
         Ok(Self { chunks, run_up })
     }
+}
+
+/// Fails unless there is room for the matrix, for workers that keep `kept` steps each, and for the
+/// seams of `cut` chunks. Those are many allocations, any of which would otherwise abort the process.
+pub fn require_memory<A: Arithmetic>(
+    engine: &Engine<A>,
+    workers: usize,
+    kept: usize,
+    cut: usize,
+) -> Result<()> {
+    const ONE_THREAD_BELOW: usize = 1 << 20;
+    let n = engine.n();
+    let panels_and_vectors = engine.vector_rows() * size_of::<Lanes>() * (6 * engine.steps + 8);
+    let worker = bytes_per_step(engine) * (kept + 2 * engine.steps) + panels_and_vectors;
+    let workers =
+        if worker < ONE_THREAD_BELOW { 1 } else { workers.min(engine.control.most_threads()) };
+    let matrix = if engine.is_dense() { 32 * n * n } else { 120 * engine.n_moves };
+    let seams = cut * n * 8 * if kept > 0 { 8 } else { 4 };
+    crate::memory::require_room(matrix + workers * worker + seams)
 }
 
 /// Walks two different guesses through each of four places until they nearly agree, and

@@ -40,6 +40,7 @@ fn fill<A: Arithmetic, const BACKWARD: bool>(
     control: Control,
 ) -> Result<f64> {
     let (engine, isa, zero) = (Engine::<A>::new(hmm, control), control.isa, Lanes::splat(0.0));
+    super::plan::require_memory(&engine, 1, 0, 0)?;
     let (mut density, mut varying) =
         (vec![zero; engine.density_rows()], vec![zero; engine.varying_rows()]);
     let mut walker = Walker::new(engine.vector_rows());

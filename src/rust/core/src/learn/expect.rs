@@ -103,10 +103,10 @@ pub fn labelled_stats(
     let (n, gatherer, logit) = (hmm.n_states, Gatherer::new(hmm), hmm.transition.logit());
     let mut stats = memory::filled(hmm.transition.stats_len() + gatherer.totals_len(), 0.0)?;
     let (counts, totals) = stats.split_at_mut(hmm.transition.stats_len());
-    let panel = |rows: usize| vec![Lanes::splat(0.0); rows * Window::pitch_for(STEPS)];
+    let panel = |rows: usize| memory::filled(rows * Window::pitch_for(STEPS), Lanes::splat(0.0));
     let slots = logit.map_or(0, |logit| logit.n_slots());
     let (mut states, mut moves, mut probabilities, scratch) =
-        (panel(n), panel(slots), panel(slots), &mut Vec::new());
+        (panel(n)?, panel(slots)?, panel(slots)?, &mut Vec::new());
     let pieces = hmm
         .sequences
         .iter()
@@ -159,6 +159,7 @@ pub fn surrogate(
 ) -> Result<(Surrogate, Vec<f64>)> {
     let ranges = stats_ranges(hmm);
     crate::error::require(ranges.last().is_some_and(|last| last.end == stats.len()), "statistics")?;
+    memory::require_room(4 * size_of_val(stats))?;
     let part = |index: usize| &stats[ranges[index].clone()];
     let (mut all, mut moves) =
         (hmm.initial.surrogate(part(FIRST_STATES)), hmm.transition.surrogate(part(MOVES)));

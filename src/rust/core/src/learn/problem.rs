@@ -121,6 +121,13 @@ impl<'a> Problem<'a> {
         let ranges = self.structure.parameter_ranges();
         let constrained =
             |emission| all_information || self.rules.touches(&ranges[FIRST_EMISSION + emission]);
+        for (_, emission) in
+            self.structure.emissions.iter().enumerate().filter(|(k, _)| constrained(*k))
+        {
+            crate::memory::require_room(
+                emission.information_len().saturating_mul(3 * size_of::<f64>()),
+            )?;
+        }
         let (mut surrogate, occupancy) = surrogate(hmm, stats, constrained, control)?;
         self.pseudocounts.iter().for_each(|&(index, count)| surrogate.score[index] += count);
         Ok((surrogate, occupancy))

@@ -112,6 +112,11 @@ impl Emission for MvNormal<'_> {
         self.n_means() + self.n_covariances() * self.entries.len()
     }
 
+    fn information_len(&self) -> usize {
+        let by_state = self.entries.len().pow(2) + (self.dimension() * self.terms()).pow(2);
+        by_state.saturating_mul(self.n_states)
+    }
+
     fn links(&self) -> Vec<Link> {
         let mut links = vec![Link::Identity; self.n_means()];
         for (a, b) in &self.entries {
