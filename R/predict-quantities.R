@@ -10,16 +10,21 @@ transition_quantity <- function(part, obs) {
     if (is.null(x)) {
       return(rep(c(t(as.matrix(model$transition))), obs$rows))
     }
-    roles <- model$covariates$transition$roles
-    spec <- list(
-      n = n,
-      lengths = nrow(x),
-      transition = list(kind = "logit", roles = roles, design = design_spec(x)),
-      parameters = c(rep(1 / n, n), transition_block(model)$values)
-    )
-    c(aperm(array(checked(engine_transitions(spec)), c(nrow(x), n, n))))
+    c(aperm(array(checked(engine_transitions(chain_spec_at(x, model))), c(nrow(x), n, n))))
   }
   list(labels = state_grid(part, obs, c("from", "to")), link = "logit", at = at)
+}
+
+# A chain whose transitions follow the rows of the design `x`, with nothing observed.
+chain_spec_at <- function(x, model) {
+  roles <- model$covariates$transition$roles
+  n <- nrow(roles)
+  list(
+    n = n,
+    lengths = nrow(x),
+    transition = list(kind = "logit", roles = roles, design = design_spec(x)),
+    parameters = c(rep(1 / n, n), transition_block(model)$values)
+  )
 }
 
 logit_rows <- function(logit, obs) {
@@ -45,13 +50,12 @@ initial_quantity <- function(part, obs) {
 }
 
 stationary_quantity <- function(part, obs) {
-  moves <- transition_quantity(part, obs)
-  n <- length(part$states)
+  x <- logit_rows(part$covariates$transition, obs)
   at <- function(model) {
-    if (is.null(part$covariates$transition)) {
+    if (is.null(x)) {
       return(rep(stationary_of(model$transition), obs$rows))
     }
-    c(apply(array(moves$at(model), c(n, n, obs$rows)), 3, function(x) stationary_of(t(x))))
+    checked(engine_stationary(chain_spec_at(x, model)))
   }
   list(labels = state_grid(part, obs, "state"), link = "logit", at = at)
 }

@@ -7,7 +7,8 @@ library(hmmkit)
 
 full_parts <- list(
   agree = bench_agree, grid = bench_grid, offgrid = bench_offgrid, cliffs = bench_cliffs,
-  functions = bench_functions, fits = bench_fits, large = bench_large
+  functions = bench_functions, fits = bench_fits, large = bench_large, cluster = bench_cluster,
+  interrupt = bench_interrupt, coverage = bench_coverage
 )
 parts <- c(full_parts, list(
   "quick-grid" = function() bench_quick("grid"),

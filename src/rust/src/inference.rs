@@ -1,7 +1,7 @@
 //! Likelihoods, state probabilities and paths.
 
 use extendr_api::prelude::*;
-use hmmkit_core::chain::{MoveReader, stationary};
+use hmmkit_core::chain::{MoveReader, Transition, TransitionLaw, stationary};
 use hmmkit_core::data::{Output, count_rows};
 use hmmkit_core::error::Result;
 use hmmkit_core::inference::{self, Own};
@@ -83,10 +83,22 @@ fn engine_carry(spec: Robj) -> Robj {
     })
 }
 
+// Where transitions vary, one distribution after another, for each row of the data.
 #[extendr]
 fn engine_stationary(spec: Robj) -> Robj {
     with_model(&spec, |_, hmm, control| {
-        vector_of(stationary::of(&hmm.transition, control)?.into_iter())
+        if hmm.transition.logit().is_none() {
+            return vector_of(stationary::of(&hmm.transition, control)?.into_iter());
+        }
+        let (n_states, mut reader) = (hmm.n_states, MoveReader::new(hmm.transition, control.isa, false));
+        let mut result = Blank::vector(count_rows(hmm.sequences) * n_states)?;
+        let places = hmm.sequences.iter().flat_map(|sequence| sequence.places());
+        for (place, cells) in places.zip(result.cells().chunks_mut(n_states)) {
+            control.check()?;
+            let fixed = Transition { n_states, law: &TransitionLaw::Dense, values: reader.leaving(place) };
+            cells.copy_from_slice(&stationary::of(&fixed, control)?);
+        }
+        Ok(result.done())
     })
 }
 
