@@ -1,16 +1,16 @@
 # Warnings about a start or a fit.
 
-# The first number of each state's emission nearly always settles it.
-are_plainly_distinct <- function(model) {
+# The first number of each state's emission nearly always rules it out.
+may_be_identical <- function(model) {
   arrays <- state_arrays(emissions_of(model)[[1]])
-  length(arrays) > 0 &&
-    is.numeric(arrays[[1]]) &&
-    !anyDuplicated(arrays[[1]][seq_along(model$states)])
+  firsts <- if (length(arrays) > 0 && is.numeric(arrays[[1]])) arrays[[1]][seq_along(model$states)]
+  length(model$states) < fewest_compressed_states &&
+    is.null(model$covariates$transition) &&
+    (is.null(firsts) || anyDuplicated(firsts) > 0)
 }
 
 warn_if_identical <- function(model) {
-  is_large <- length(model$states) >= fewest_compressed_states
-  if (is_large || !is.null(model$covariates$transition) || are_plainly_distinct(model)) {
+  if (!may_be_identical(model)) {
     return(invisible())
   }
   summed <- function(x) {

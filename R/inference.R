@@ -38,7 +38,7 @@ hmm_loglik <- function(
     )
   }
   spec <- prepare(model, data, id, threads, unknown)
-    stats::setNames(checked(engine_loglik(spec), spec), spec$obs$ids)
+  stats::setNames(checked(engine_loglik(spec), spec), spec$obs$ids)
 }
 
 total_loglik <- function(spec) {

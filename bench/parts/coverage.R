@@ -23,7 +23,9 @@ plain_coverage_case <- function(model, family, n_rows) {
 covariate_coverage_case <- function(n_rows) {
   data <- data.frame(x = stats::rnorm(n_rows))
   data$y <- stats::rnorm(n_rows, 4 * draw_pulled_states(2, data$x) + 0.5 * data$x)
-  fit_to <- function(data) hmm_fit(y ~ x, data, n_states = 2, transition = ~x, initial = c(0.5, 0.5))
+  fit_to <- function(data) {
+    hmm_fit(y ~ x, data, n_states = 2, transition = ~x, initial = c(0.5, 0.5))
+  }
   truth <- fit_to(data)
   list(truth = coef(truth), fit = function() fit_to(replace(data, "y", simulate(truth)$y)))
 }

@@ -29,7 +29,9 @@ stopping_ms <- function(call, n, delay = 0.5) {
     )
     list(ms = 1e3 * (stopped - as.numeric(readLines(sent))))
   })
-  data.frame(call = as_code(call), rows = count_text(n), ms = or_na(result$ms), problem = result$problem)
+  data.frame(
+    call = as_code(call), rows = count_text(n), ms = or_na(result$ms), problem = result$problem
+  )
 }
 
 bench_interrupt <- function() {

@@ -40,7 +40,10 @@ test_that("the short cut gives the general spec's results to the bit", {
 })
 
 test_that("the short cut leaves whatever needs matching or explaining", {
-  numbered <- hmm_model(two_state_moves, emit_categorical(cbind("2" = c(0.7, 0.1), "1" = c(0.3, 0.9))))
+  numbered <- hmm_model(
+    two_state_moves,
+    emit_categorical(cbind("2" = c(0.7, 0.1), "1" = c(0.3, 0.9)))
+  )
   expect_false(takes_short_cut(numbered, 1:2))
   expect_false(takes_short_cut(model_c(), factor(c("a", "b"), c("b", "a"))))
   expect_false(takes_short_cut(model_g(), c(1, Inf)))

@@ -90,12 +90,14 @@ fn engine_stationary(spec: Robj) -> Robj {
         if hmm.transition.logit().is_none() {
             return vector_of(stationary::of(&hmm.transition, control)?.into_iter());
         }
-        let (n_states, mut reader) = (hmm.n_states, MoveReader::new(hmm.transition, control.isa, false));
+        let (n_states, mut reader) =
+            (hmm.n_states, MoveReader::new(hmm.transition, control.isa, false));
         let mut result = Blank::vector(count_rows(hmm.sequences) * n_states)?;
         let places = hmm.sequences.iter().flat_map(|sequence| sequence.places());
         for (place, cells) in places.zip(result.cells().chunks_mut(n_states)) {
             control.check()?;
-            let fixed = Transition { n_states, law: &TransitionLaw::Dense, values: reader.leaving(place) };
+            let fixed =
+                Transition { n_states, law: &TransitionLaw::Dense, values: reader.leaving(place) };
             cells.copy_from_slice(&stationary::of(&fixed, control)?);
         }
         Ok(result.done())

@@ -200,7 +200,8 @@ impl<'a, A: Arithmetic> Engine<'a, A> {
         span: Span,
     ) -> Option<impl Iterator<Item = &'e [Lanes]>> {
         let (table, numbers) = self.table.as_ref()?;
-        let rows = self.laid_out.get_or_init(|| vec![OnceLock::new(); table.n_rows()]);
+        let rows =
+            self.laid_out.get_or_init(|| (0..table.n_rows()).map(|_| OnceLock::new()).collect());
         let lay_out = move |code| layout.arrange(A::PARTS, table.row(numbers, code));
         Some(table.codes_in(span).map(move |code| &rows[code].get_or_init(|| lay_out(code))[..]))
     }

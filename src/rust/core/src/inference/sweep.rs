@@ -128,11 +128,12 @@ pub fn sweep<A: Arithmetic, const BACKWARD: bool>(
     }
     let moves = engine.moves(if BACKWARD { Direction::Backward } else { Direction::Forward });
     let (varying, pitch) = (panels.varying, window.pitch);
+    const ZERO: Lanes = Lanes::splat(0.0);
     // A kernel for one kind of move. With `$n` states it works on a copy, held in registers.
     macro_rules! sweep_by {
         ($n:expr, |$s:ident, $t:pat, $from:ident, $to:ident| $apply:expr) => {
             vectorized!(window.isa, $s => {
-                let (mut carried, mut between) = ([Lanes::splat(0.0); $n], [Lanes::splat(0.0); $n]);
+                let (mut carried, mut between) = ([ZERO; $n], [ZERO; $n]);
                 carried.copy_from_slice(&walker.carried[..$n]);
                 let vectors = match $n {
                     0 => (&mut walker.carried[..], &mut walker.between[..]),
