@@ -45,4 +45,4 @@ engine_mixture <- function(spec, response, rows, weights, what, detail) .Call(wr
 
 engine_forecast_lagged <- function(spec, response, h, first, probabilities, seed) .Call(wrap__engine_forecast_lagged, spec, response, h, first, probabilities, seed)
 
-engine_textbook <- function(a, b, pi, observed, template, labels) .Call(wrap__engine_textbook, a, b, pi, observed, template, labels)
+engine_textbook <- function(arguments) .Call(wrap__engine_textbook, arguments)

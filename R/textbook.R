@@ -38,7 +38,7 @@
 hmm_forward <- function(A, B, pi, O, ...) {
   # The engine takes tidy input as it is, since on a few steps the checks cost more than the work.
   if (...length() == 0 && !(missing(A) || missing(B) || missing(pi) || missing(O))) {
-    result <- engine_textbook(A, B, pi, O, forward_result, NULL)
+    result <- engine_textbook(list(A, B, pi, O, forward_result))
     if (inherits(result, "hmmkit_forward")) {
       return(result)
     }
@@ -146,7 +146,7 @@ textbook_tables <- function(problem, template) {
   A <- unname(model$transition)
   B <- unname(model$emission$prob)
   pi <- stats::setNames(model$initial, model$states)
-  checked(engine_textbook(A, B, pi, problem$positions, template, problem$labels))
+  checked(engine_textbook(list(A, B, pi, problem$positions, template, problem$labels)))
 }
 
 check_possible <- function(logs, problem) {

@@ -31,3 +31,9 @@ test_that("under a limit on address space, large requests are errors and not abo
   )
   expect_identical(system(command, intern = TRUE), c("numeric", rep("refused", 5)))
 })
+
+test_that("a result whose pages are touched beforehand is still filled whole", {
+  skip_on_cran()
+  model <- hmm_model(matrix(1 / 8, 8, 8), emit_categorical(matrix(0.5, 8, 2)))
+  expect_near(range(hmm_smooth(model, rep_len(1:2, 2.2e6))), c(1, 1) / 8, 1e-15)
+})

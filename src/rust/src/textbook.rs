@@ -45,6 +45,25 @@ fn positions(
     }
 }
 
+/// No names for the rows, and for the columns the states' names or else their numbers.
+fn state_dimnames(named: Option<Value>, n: usize) -> Result<Robj> {
+    let numbers: Vec<String> = (1..=n).filter(|_| named.is_none()).map(|i| i.to_string()).collect();
+    // SAFETY: R's own thread; the list is protected, and protects what is put in it.
+    allocating(0.0, &|| unsafe {
+        let list = Rf_protect(Rf_allocVector(SEXPTYPE::VECSXP, 2));
+        let states =
+            named.map_or_else(|| Rf_allocVector(SEXPTYPE::STRSXP, n as R_xlen_t), |names| names.0);
+        SET_VECTOR_ELT(list, 1, states);
+        for (i, number) in numbers.iter().enumerate() {
+            let text =
+                Rf_mkCharLenCE(number.as_ptr().cast(), number.len() as i32, cetype_t::CE_NATIVE);
+            SET_STRING_ELT(states, i as R_xlen_t, text);
+        }
+        Rf_unprotect(1);
+        list
+    })
+}
+
 /// A list with a named vector for each row of `logs`, holding its exponential.
 fn unlogged_rows(logs: ArrayView2<f64>, states: Value) -> Result<Robj> {
     const VECTOR_OVERHEAD: usize = 14;
@@ -119,14 +138,8 @@ fn tables(
     let parameters = [pi.reals().ok()?, a.reals().ok()?, b.reals().ok()?].concat();
     let hmm = structure.bind(&parameters, control).ok()?;
     let build = || {
-        let states = named.map_or_else(
-            || (1..=n).map(|i| i.to_string()).collect_robj(),
-            |names| {
-                // SAFETY: part of an argument, so it is alive.
-                unsafe { Robj::from_sexp(names.0) }
-            },
-        );
-        let both: Robj = List::from_values([Robj::default(), states.clone()]).into();
+        let both = state_dimnames(named, n)?;
+        let states = Value::of(&both).items().nth(1).ok_or(Error::Invalid("states"))?;
         let (shape, attributes) = ([positions.len()], [(c"dimnames", Value::of(&both))]);
         let mut logs = Blank::<f64>::new(&shape, Some(n), false, &attributes)?;
         let recursion = match template.attribute(c"names").texts().next().unwrap_or_default() {
@@ -144,28 +157,22 @@ fn tables(
             back_pointers(&hmm, logs.view().view(), psi.view());
             psi.done()
         } else {
-            unlogged_rows(logs.view().view(), Value::of(&states))?
+            unlogged_rows(logs.view().view(), states)?
         };
         filled_in(template, &[Value::of(&companion).0, logs.sexp()], &[log.exp(), log], shown)
     };
     Some(build())
 }
 
-// `template` is the result's list, whose first name picks the recursion. With `labels`, the input
-// has been tidied and `observed` holds positions.
+// One list of A, B, pi, the observations, a template and labels, since extendr protects each
+// argument at some cost. The template is the result's list, whose first name picks the recursion.
+// With labels, the input has been tidied and the observations are positions.
 #[extendr]
-fn engine_textbook(
-    a: Robj,
-    b: Robj,
-    pi: Robj,
-    observed: Robj,
-    template: Robj,
-    labels: Robj,
-) -> Robj {
-    let values = [&a, &b, &pi, &observed, &template, &labels].map(Value::of);
-    run(values[4].field("threads"), |control| {
-        tables(values, control).unwrap_or(Ok(Robj::default()))
-    })
+fn engine_textbook(arguments: Robj) -> Robj {
+    let (arguments, nothing) = (Value::of(&arguments), Value::of(&arguments).field("threads"));
+    let mut items = arguments.items();
+    let values = std::array::from_fn(|_| items.next().unwrap_or(nothing));
+    run(nothing, |control| tables(values, control).unwrap_or_else(|| Ok(Robj::default())))
 }
 
 extendr_module! {

@@ -83,12 +83,25 @@ impl Control<'_> {
         if call.stopped.load(Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
     }
 
+    /// Like [`memory::filled`], for sizes at which first touching the pages takes seconds.
+    pub(crate) fn filled<T: Clone>(self, len: usize, value: T) -> Result<Vec<T>> {
+        let mut values = memory::reserved(len)?;
+        while values.len() < len {
+            self.check()?;
+            values.resize(
+                len.min(values.len() + memory::TOUCHED_AT_ONCE / size_of::<T>()),
+                value.clone(),
+            );
+        }
+        Ok(values)
+    }
+
     /// Scratch of at least `len` cells with any contents. Reuse spares the page faults.
     pub(crate) fn borrow_buffer(self, len: usize) -> Result<Vec<Lanes>> {
         let spare = self.call.spare_buffers.lock().ok().and_then(|mut spares| spares.pop());
         match spare.filter(|buffer| buffer.len() >= len) {
             Some(buffer) => Ok(buffer),
-            None => memory::filled(len, Lanes::splat(0.0)),
+            None => self.filled(len, Lanes::splat(0.0)),
         }
     }
 

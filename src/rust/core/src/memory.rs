@@ -2,6 +2,9 @@
 
 use crate::error::{Error, Result};
 
+/// Bytes of fresh memory that may be touched between two checks for an interrupt.
+pub const TOUCHED_AT_ONCE: usize = 16 << 20;
+
 /// An empty vector with room for `len` values.
 pub fn reserved<T>(len: usize) -> Result<Vec<T>> {
     let mut values = Vec::new();

@@ -84,7 +84,7 @@ pub fn is_stochastic(rows: usize, entries: impl Iterator<Item = (usize, f64)>) -
 /// The same test for a dense matrix.
 pub fn is_stochastic_matrix(rows: usize, values: &[f64]) -> bool {
     // Several columns of a short matrix at once, so that the inner loop is long enough to vectorise.
-    let mut sums = vec![0.0; rows * (64 / rows.max(1)).max(1)];
+    let mut sums = vec![0.0; if values.len() < 256 { rows } else { rows * (64 / rows).max(1) }];
     for columns in values.chunks(sums.len().max(1)) {
         for (sum, &value) in sums.iter_mut().zip(columns) {
             *sum += if value < 0.0 { f64::NAN } else { value };

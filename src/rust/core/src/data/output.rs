@@ -3,7 +3,9 @@
 use std::marker::PhantomData;
 
 use super::{Span, Window};
-use crate::memory::prefetch;
+use crate::control::Control;
+use crate::error::Result;
+use crate::memory::{TOUCHED_AT_ONCE, prefetch};
 use crate::simd::{LANES, Lanes, transpose, vectorized};
 
 struct Piece<T> {
@@ -48,6 +50,28 @@ impl<'a, T> Output<'a, T> {
 }
 
 impl Output<'_, f64> {
+    /// Faults in the pages of a large result, a few between checks for an interrupt. One window
+    /// would otherwise do so for every lane of every column. Nothing else may be writing.
+    pub(crate) fn touch(&self, control: Control) -> Result<()> {
+        const PAGE: usize = 4096 / size_of::<f64>();
+        const BLOCK: usize = TOUCHED_AT_ONCE / size_of::<f64>();
+        for (k, piece) in self.pieces.iter().enumerate() {
+            let len = piece.rows * self.columns;
+            if len > 8 * BLOCK {
+                // The closure must hold the whole output, which unlike its pointers can be shared.
+                let this = &self;
+                let touch = move |_: &mut (), block: usize| {
+                    for at in (block * BLOCK..len.min((block + 1) * BLOCK)).step_by(PAGE) {
+                        // SAFETY: it lies in the piece, and in this block alone.
+                        unsafe { this.pieces[k].values.add(at).write(0.0) };
+                    }
+                    Ok(())
+                };
+                control.map(len.div_ceil(BLOCK), len as f64, || Ok(()), touch)?;
+            }
+        }
+        Ok(())
+    }
     /// Copies the live lanes of a panel, a row of it to each column. `heading` is 1 if the next
     /// window will be later rows, and -1 if earlier.
     ///

@@ -61,6 +61,7 @@ fn run_filter<A: Summing>(hmm: &Hmm, control: Control, job: &Filter) -> Result<(
 
 /// State probabilities given the past.
 pub fn filter(hmm: &Hmm, own: Own, output: &Output<f64>, control: Control) -> Result<()> {
+    output.touch(control)?;
     scaled_or_wide!(A => run_filter::<A>(hmm, control, &Filter { own, log: false, output }))
 }
 

@@ -259,5 +259,6 @@ impl Reader for Output<'_, f64> {
 
 /// State probabilities given the whole sequence.
 pub fn smooth(hmm: &Hmm, own: Own, output: &Output<f64>, control: Control) -> Result<()> {
+    output.touch(control)?;
     run(hmm, &ForwardBackward { reader: output, own, transition_len: 0 }, control).map(drop)
 }

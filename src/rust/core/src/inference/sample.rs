@@ -6,12 +6,12 @@ use ndarray::ArrayViewMut2;
 use rand::RngExt;
 
 use super::forward::log_filter;
+use crate::Random;
 use crate::chain::{Edges, MoveReader};
 use crate::control::Control;
 use crate::data::{Output, count_rows};
 use crate::error::Result;
 use crate::model::Hmm;
-use crate::{Random, memory};
 
 /// Running sums of the weights whose logs are given.
 fn accumulate(logs: impl Iterator<Item = f64>, sums: &mut Vec<f64>) {
@@ -37,7 +37,7 @@ pub fn sample_paths(
     control: Control,
 ) -> Result<()> {
     let (n, rows) = (hmm.n_states, count_rows(hmm.sequences));
-    let mut logs = memory::filled(rows * n, 0.0)?;
+    let mut logs = control.filled(rows * n, 0.0)?;
     log_filter(hmm, &Output::new([&mut logs[..]], n), control)?;
     let edges = Edges::by_target(n, &hmm.transition.possible());
     let mut reader = MoveReader::new(hmm.transition, control.isa, true);
