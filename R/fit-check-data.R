@@ -40,12 +40,15 @@ check_variables <- function(spec, names, label) {
   for (name in names[spec$summary["missing", ] == nrow(y)]) {
     stop_unobserved(paste(name, "of", label))
   }
+  # NULL if too few of the rows are complete to tell.
   dependent <- function(rows) {
-    rows <- y[rows[stats::complete.cases(y[rows, ])], , drop = FALSE]
+    rows <- y[seq_len(min(nrow(y), rows)), , drop = FALSE]
+    rows <- if (anyNA(rows)) rows[stats::complete.cases(rows), , drop = FALSE] else rows
     if (nrow(rows) > ncol(y)) dependent_columns(rows - rep(colMeans(rows), each = nrow(rows)))
   }
-  if (!spec$diagonal && ncol(y) > 1 && length(dependent(seq_len(min(nrow(y), 1000)))) > 0) {
-    found <- names[dependent(seq_len(nrow(y)))]
+  # The first rows nearly always show that the columns are independent.
+  if (!spec$diagonal && ncol(y) > 1 && !identical(dependent(20 + 3 * ncol(y)), integer())) {
+    found <- names[dependent(nrow(y))]
     if (length(found) > 0) {
       abort(
         "data",

@@ -122,7 +122,7 @@ sigma_block <- function(emission) {
   list(
     name = "sigma",
     values = t(entries),
-    link = rep(ifelse(diag(d)[kept] == 1, "log", "identity"), each = length(own)),
+    link = rep(c("identity", "log")[diag(d)[kept] + 1], each = length(own)),
     index = function() {
       pairs <- paste(variables[row(kept)[kept]], variables[col(kept)[kept]], sep = ",")
       labels <- outer(
@@ -134,10 +134,11 @@ sigma_block <- function(emission) {
     },
     set = function(emission, values) {
       values <- matrix(values, length(own))
+      blank <- matrix(0, d, d, dimnames = rep(list(emission_labels(emission)), 2))
+      below <- lower.tri(blank)
       filled <- lapply(rep_len(seq_along(own), length(matrices)), function(k) {
-        x <- matrix(0, d, d, dimnames = rep(list(emission_labels(emission)), 2))
-        x[kept] <- values[k, ]
-        x + t(x * lower.tri(x))
+        x <- replace(blank, kept, values[k, ])
+        x + t(x * below)
       })
       emission$sigma[] <- if (nested) split(filled, seq_len(n)) else filled
       emission
