@@ -28,10 +28,9 @@ unpack_vendored <- function() {
 }
 
 # Hiding the archive's symbols lets the linker drop those that R_init_hmmkit never reaches.
-# Function names stay, for profilers.
 shrinking_link_flags <- function() {
   switch(Sys.info()[["sysname"]],
-    Linux = "-Wl,--gc-sections,--exclude-libs,ALL,--strip-debug",
+    Linux = "-Wl,--gc-sections,--exclude-libs,ALL,--strip-debug,--discard-all",
     Darwin = "-Wl,-dead_strip,-S,-exported_symbol,_R_init_hmmkit",
     Windows = "-Wl,--gc-sections",
     ""
