@@ -67,10 +67,13 @@ with_logit <- function(model, part, formula, base, obs) {
   model
 }
 
-# The probabilities of a logit at one row of its design.
+# The probabilities of a logit at one row of its design, or at each column of a matrix of such rows.
+# The result has a row for each group, and those of one column follow those of the last.
 logit_probabilities <- function(logit, x) {
-  linear <- matrix(matrix(logit$coefficients, length(logit$roles)) %*% x, nrow(logit$roles))
-  linear[logit$roles == role_impossible] <- -Inf
-  weights <- exp(linear - apply(linear, 1, max))
+  roles <- logit$roles
+  linear <- matrix(logit$coefficients, length(roles)) %*% x
+  linear[c(roles == role_impossible), ] <- -Inf
+  linear <- matrix(aperm(array(linear, c(dim(roles), NCOL(x))), c(1, 3, 2)), ncol = ncol(roles))
+  weights <- exp(linear - linear[cbind(seq_len(nrow(linear)), max.col(linear, "first"))])
   weights / rowSums(weights)
 }

@@ -44,7 +44,7 @@ initial_quantity <- function(part, obs) {
     if (is.null(x)) {
       return(rep(unname(with_derived_fields(model)$initial), obs$rows))
     }
-    c(apply(x, 1, logit_probabilities, logit = model$covariates$initial))
+    c(t(logit_probabilities(model$covariates$initial, t(x))))
   }
   list(labels = state_grid(part, obs, "state"), link = "logit", at = at)
 }
