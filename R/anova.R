@@ -46,7 +46,7 @@ anova.hmmkit_fit <- function(object, ...) {
 }
 
 observed_values <- function(fit) {
-  obs <- model_observations(fit, NULL, NULL)
+  obs <- model_observations(fit)
   responses <- lapply(seq_along(emissions_of(fit)), function(k) {
     c(unname(as.matrix(whole(raw_response(k, fit, obs)))))
   })
@@ -112,7 +112,7 @@ spans_designs <- function(large, small) {
   outer <- refit_problem(large)
   is_spanned <- function(block) {
     rows <- used_rows(inner$spec, block)
-    rows <- rows[unique(round(seq(1, length(rows), length.out = 5000)))]
+    rows <- evenly_spaced(rows, 5000)
     designs <- lapply(list(inner, outer), function(problem) {
       design <- spec_part(problem$spec, design_path(block))$design
       x <- if (is.null(design)) matrix(1, length(rows)) else take(design$x, rows)

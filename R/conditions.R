@@ -57,7 +57,7 @@ listed <- function(x, last = "and", most = 12) {
 }
 
 big <- function(x) {
-  format(x, big.mark = ",", scientific = x >= 1e15, trim = TRUE)
+  format(x, big.mark = ",", scientific = any(x >= 1e15, na.rm = TRUE), trim = TRUE)
 }
 
 counted <- function(n, noun) {

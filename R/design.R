@@ -68,11 +68,7 @@ covariate_frame <- function(variables, obs, needed) {
     if (!is.na(first)) {
       abort(
         "data",
-        "The covariate ",
-        code(name),
-        " is missing at ",
-        locate(obs, first),
-        ".",
+        sprintf("The covariate `%s` is missing at %s.", name, locate(obs, first)),
         hint = c(
           "No row is dropped, since that would shift time.",
           "Fill it in, or split the sequence there."
@@ -109,9 +105,7 @@ new_design <- function(formula, obs, needed, of_chain = FALSE) {
     text_as_numbers(frame[[name]], paste("The covariate", code(name)), obs)
     abort(
       "data",
-      "The covariate ",
-      code(name),
-      " holds numbers as text.",
+      sprintf("The covariate `%s` holds numbers as text.", name),
       hint = "Use `as.numeric()`."
     )
   }
@@ -121,9 +115,7 @@ new_design <- function(formula, obs, needed, of_chain = FALSE) {
   for (name in names(design$levels)[lengths(design$levels) < 2]) {
     abort(
       "data",
-      "The covariate ",
-      code(name),
-      " has only one level, so it has no effect to estimate."
+      sprintf("The covariate `%s` has only one level, so it has no effect to estimate.", name)
     )
   }
   x <- model_matrix(design, frame, obs, needed)$x
@@ -149,13 +141,7 @@ model_matrix <- function(design, frame, obs, needed) {
     at <- arrayInd(which.max(ifelse(is.na(all), Inf, abs(all))), dim(all))
     abort(
       "data",
-      "The term ",
-      code(colnames(all)[at[2]]),
-      " is ",
-      all[at],
-      " at ",
-      locate(obs, at[1]),
-      "."
+      sprintf("The term %s is %s at %s.", code(colnames(all)[at[2]]), all[at], locate(obs, at[1]))
     )
   }
   list(x = x, offset = if (!is.null(offset)) as.double(offset))
@@ -168,13 +154,8 @@ match_levels <- function(frame, design, obs) {
       row <- which(is.na(values))[1]
       abort(
         "data",
-        "The covariate ",
-        code(name),
-        " has a level that the fit has not seen: ",
-        quoted(as.character(frame[[name]][row])),
-        " at ",
-        locate(obs, row),
-        ".",
+        sprintf("The covariate `%s` has a level that the fit has not seen: ", name),
+        sprintf("%s at %s.", quoted(as.character(frame[[name]][row])), locate(obs, row)),
         hint = paste0("Its levels are ", listed(quoted(design$levels[[name]])), ".")
       )
     }
@@ -205,11 +186,7 @@ design_values <- function(design, obs, needed) {
   for (name in setdiff(names(Filter(is_text, frame)), names(design$levels))) {
     abort(
       "data",
-      "The covariate ",
-      code(name),
-      " was ",
-      classes[[name]],
-      " in the fit, but is text here."
+      sprintf("The covariate `%s` was %s in the fit, but is text here.", name, classes[[name]])
     )
   }
   values <- model_matrix(design, match_levels(frame, design, obs), obs, needed)

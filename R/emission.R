@@ -52,6 +52,10 @@ emissions_of <- function(model) {
   if (inherits(emission, "hmmkit_emission")) list(emission) else emission
 }
 
+families_of <- function(model) {
+  vapply(emissions_of(model), .subset2, "", "family", USE.NAMES = FALSE)
+}
+
 set_emissions <- function(model, emissions) {
   single <- inherits(model$emission, "hmmkit_emission")
   model$emission <- if (single) {

@@ -65,9 +65,8 @@ align_fields <- function(fields) {
   if (any(sizes != max(sizes) & sizes != 1)) {
     abort(
       "model",
-      "The parameters must describe the same number of states, but ",
-      listed(paste(code(names(fields)), "has", sizes)),
-      "."
+      "The parameters must describe the same number of states, ",
+      sprintf("but %s.", listed(paste(code(names(fields)), "has", sizes)))
     )
   }
   labels <- lapply(fields, function(x) if (NROW(x) == max(sizes)) first_names(x))
@@ -84,8 +83,7 @@ align_fields <- function(fields) {
 # Reads the constructor's arguments from its frame.
 univariate_emission <- function(family, frame = parent.frame()) {
   ranges <- univariate_families[[family]]$links
-  may_be_zero <- names(ranges) %in% c("lambda", "kappa", "mu") & ranges == "log"
-  ranges[may_be_zero] <- "nonnegative"
+  ranges[names(ranges) %in% may_be_zero & ranges == "log"] <- "nonnegative"
   if (!is.null(frame$zero_mass)) {
     ranges["zero_mass"] <- "logit"
   }

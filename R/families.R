@@ -21,6 +21,9 @@ univariate_families <- list(
   vonmises = list(links = c(mu = "identity", kappa = "log"), support = "angle")
 )
 
+# The positive parameters whose range includes zero.
+may_be_zero <- c("lambda", "mu", "kappa")
+
 family_options <- c(
   list(
     categorical = character(),
@@ -99,6 +102,10 @@ check_trials <- function(size) {
     size <- size[[1]]
   }
   as.double(check_count(size, "size"))
+}
+
+support_of <- function(emission) {
+  univariate_families[[emission$family]]$support %||% "real"
 }
 
 is_multivariate <- function(family) {

@@ -3,11 +3,11 @@
 # A row of estimates for each data set drawn from the fit.
 bootstrap_estimates <- function(fit, n_boot) {
   own_data(fit)
-  families <- vapply(emissions_of(fit), `[[`, "", "family")
+  families <- families_of(fit)
   if (any(families == "log_density")) {
     abort("model", "Log-densities cannot be simulated, so there is no bootstrap for them.")
   }
-  obs <- model_observations(fit, NULL, NULL)
+  obs <- model_observations(fit)
   control <- fit_control(fit$settings)
   blocks <- model_blocks(fit)
   table <- parameter_table(fit, blocks)

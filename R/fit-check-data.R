@@ -6,7 +6,7 @@ stop_unobserved <- function(label) {
 
 check_responses_observed <- function(spec) {
   for (k in seq_along(emissions_of(spec$model))) {
-    own <- spec$emissions[[k]]$inner %||% spec$emissions[[k]]
+    own <- response_part(spec$emissions[[k]])
     label <- response_label(responses_of(spec$model)[[k]], spec$obs)
     is_quick <- is.null(own$design) && !is.null(own$summary)
     is_empty <- if (is_quick) all(own$summary["missing", ] == spec$obs$rows) else !any_observed(own)
@@ -15,10 +15,8 @@ check_responses_observed <- function(spec) {
     }
     if (isTRUE(own$lost > 0)) {
       inform(
-        counted(own$lost, "row"),
-        " of ",
-        label,
-        " follow a missing value, so their lags are unknown and they count as missing."
+        sprintf("%s of %s follow a missing value, ", counted(own$lost, "row"), label),
+        "so their lags are unknown and they count as missing."
       )
     }
     if (own$family == "mvnormal") {
@@ -29,7 +27,7 @@ check_responses_observed <- function(spec) {
 
 # The first rows nearly always settle it.
 any_observed <- function(spec) {
-  first <- if (is_pieces(spec[["y"]])) spec$y[[1]] else spec[["y"]]
+  first <- first_piece(spec[["y"]])
   head <- replace(spec, "y", list(take(first, seq_len(min(NROW(first), 64)))))
   any(observed_rows(head)) || any(observed_rows(spec))
 }
@@ -52,9 +50,7 @@ check_variables <- function(spec, names, label) {
     if (length(found) > 0) {
       abort(
         "data",
-        listed(found),
-        " of ",
-        label,
+        sprintf("%s of %s", listed(found), label),
         if (length(found) == 1) " is constant" else " are collinear",
         ", so no covariance matrix fits them.",
         hint = "Drop a column, or use `hmm_family(\"mvnormal\", covariance = \"diagonal\")`."

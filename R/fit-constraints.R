@@ -84,13 +84,8 @@ check_fixed_values <- function(values, name, table) {
   if (!length(values) %in% c(1, nrow(table))) {
     abort(
       "argument",
-      "`fixed` has ",
-      length(values),
-      " values for ",
-      quoted(name),
-      ", which has ",
-      nrow(table),
-      "."
+      sprintf("`fixed` has %s values for %s, ", length(values), quoted(name)),
+      sprintf("which has %s.", nrow(table))
     )
   }
   values <- rep_len(as.double(values), nrow(table))
@@ -100,11 +95,7 @@ check_fixed_values <- function(values, name, table) {
   for (k in which(is_bad)) {
     abort(
       "argument",
-      "`fixed` puts ",
-      quoted(table$name[k]),
-      " out of its range, at ",
-      values[k],
-      "."
+      sprintf("`fixed` puts %s out of its range, at %s.", quoted(table$name[k]), values[k])
     )
   }
   values
@@ -115,13 +106,11 @@ tie_sets <- function(selectors, table) {
     stop_argument("tied", "names of parameters, or a list of sets of them", selectors)
   }
   rows <- lapply(selectors, select_parameters, table = table, arg = "tied")
-  is_single <- vapply(selectors, is_single_parameter, TRUE, table = table)
+  is_single <- lengths(lapply(selectors, single_parameter, table = table)) > 0
   if (sum(is_single) == 1) {
     abort(
       "argument",
-      "`tied` names only ",
-      quoted(selectors[is_single]),
-      ", with nothing to tie it to."
+      sprintf("`tied` names only %s, with nothing to tie it to.", quoted(selectors[is_single]))
     )
   }
   in_blocks <- unique(unlist(rows[!is_single]))
@@ -146,9 +135,7 @@ add_ties <- function(constraints, tied, table) {
     if (length(unique(table$link[set])) > 1) {
       abort(
         "argument",
-        "`tied` joins parameters of different kinds: ",
-        listed(quoted(table$name[set])),
-        "."
+        sprintf("`tied` joins parameters of different kinds: %s.", listed(quoted(table$name[set])))
       )
     }
     value <- unique(c(
@@ -179,11 +166,8 @@ check_fixed_rows <- function(constraints, table) {
     if (total > 1 + exact_row_sum || !anyNA(values[own]) && total < 1 - exact_row_sum) {
       abort(
         "argument",
-        "`fixed` makes ",
-        listed(quoted(table$name[own])),
-        " sum to ",
-        quoted(total),
-        ", not 1."
+        sprintf("`fixed` makes %s ", listed(quoted(table$name[own]))),
+        sprintf("sum to %s, not 1.", quoted(total))
       )
     }
   }

@@ -19,7 +19,7 @@ refit_problem <- function(fit) {
   own_data(fit)
   control <- replace(fit_control(fit$settings), "method", "auto")
   blocks <- model_blocks(fit)
-  spec <- make_spec(fit, model_observations(fit, NULL, NULL), NULL, control$unknown, blocks)
+  spec <- make_spec(fit, model_observations(fit), NULL, control$unknown, blocks)
   problem <- fit_problem(fit, blocks, spec, fit$constraints, control)
   if (length(problem$customs) > 0) {
     with_remote(problem, custom_expectation(problem, TRUE), "nothing")
@@ -41,11 +41,8 @@ fit_covariance <- function(fit) {
   if (length(directions$index) > most_covariance_parameters) {
     abort(
       "memory",
-      "The fit has ",
-      big(length(directions$index)),
-      " free parameters, and standard errors are limited to ",
-      big(most_covariance_parameters),
-      "."
+      sprintf("The fit has %s free parameters, ", big(length(directions$index))),
+      sprintf("and standard errors are limited to %s.", big(most_covariance_parameters))
     )
   }
   information <- engine_information(problem$spec, problem$plan, directions$index, directions$by)

@@ -45,7 +45,7 @@ custom_expectation <- function(problem, with_gradient = FALSE) {
       return(if (found$kind != "interrupted") found)
     }
     weights <- if (hard) {
-      diag(spec$n)[decoded_states(spec, "viterbi"), , drop = FALSE]
+      certain_states(as.integer(decoded_states(spec, "viterbi")), spec$n)
     } else {
       state_probabilities(spec)
     }

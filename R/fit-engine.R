@@ -31,7 +31,7 @@ fit_problem <- function(model, blocks, spec, constraints, control) {
     unknown = control$unknown,
     caught = new.env(parent = emptyenv())
   )
-  problem$customs <- which(vapply(emissions_of(model), `[[`, "", "family") == "custom")
+  problem$customs <- which(families_of(model) == "custom")
   problem
 }
 
@@ -137,9 +137,7 @@ stop_fit <- function(failure, problem, last_good) {
     checked(engine_loglik(problem$spec), problem$spec)
     abort(
       "fit",
-      "No model could be fitted: the start has a fault in its ",
-      failure$what,
-      ".",
+      sprintf("No model could be fitted: the start has a fault in its %s.", failure$what),
       hint = if (length(c(problem$plan$fixed, problem$plan$ties)) > 0) {
         "Check that `fixed` and `tied` can all hold at once."
       }

@@ -74,6 +74,6 @@ logit_probabilities <- function(logit, x) {
   linear <- matrix(logit$coefficients, length(roles)) %*% x
   linear[c(roles == role_impossible), ] <- -Inf
   linear <- matrix(aperm(array(linear, c(dim(roles), NCOL(x))), c(1, 3, 2)), ncol = ncol(roles))
-  weights <- exp(linear - linear[cbind(seq_len(nrow(linear)), max.col(linear, "first"))])
+  weights <- exp(linear - row_maxima(linear))
   weights / rowSums(weights)
 }

@@ -39,8 +39,7 @@ degrees_of_freedom <- function(fit) {
 #' @export
 nobs.hmmkit_fit <- function(object, ...) {
   check_fit(object, "object")
-  object[["nobs"]] %||%
-    count_observed(prepare(object, NULL, NULL, NULL, object$settings[["unknown"]] %||% "error"))
+  object[["nobs"]] %||% count_observed(prepare_as_fitted(object))
 }
 
 count_observed <- function(spec) {

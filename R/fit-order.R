@@ -26,7 +26,7 @@ mean_by_state <- function(fit, obs) {
   data <- as_frame(list(), 1)
   if (length(first$responses[[1]]$design$variables) > 0) {
     rows <- which(in_input_order(!rows_without_covariates(first$responses[[1]], obs), obs))
-    rows <- rows[unique(round(seq(1, length(rows), length.out = 200)))]
+    rows <- evenly_spaced(rows, 200)
     data <- take(obs$data, rows)
   }
   spec <- blank_spec(
@@ -41,7 +41,7 @@ mean_by_state <- function(fit, obs) {
 # A row for each row of the spec in each state in turn, and a column for each part of the mean.
 state_means <- function(spec, k) {
   rows <- sum(spec$lengths)
-  weights <- diag(spec$n)[rep(seq_len(spec$n), each = rows), , drop = FALSE]
+  weights <- certain_states(rep(seq_len(spec$n), each = rows), spec$n)
   checked(engine_mixture(spec, k, rep(seq_len(rows), spec$n), weights, "mean", NULL), spec)
 }
 

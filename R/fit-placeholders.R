@@ -4,10 +4,10 @@
 looks_numeric <- function(labels) {
   labels <- labels[!is_blank(labels)]
   is_decimal <- grepl("^\\s*[-+]?[0-9]*[.,][0-9]+([eE][-+]?[0-9]+)?\\s*$", labels, useBytes = TRUE)
-  is_number <- is_decimal | !is.na(parse_numbers(labels))
+  is_numeral <- is_decimal | !is.na(parse_numbers(labels))
   length(labels) > 0 &&
-    mean(is_number) >= 0.5 &&
-    (any(is_decimal) || sum(is_number) > 12 && !all(is_number))
+    mean(is_numeral) >= 0.5 &&
+    (any(is_decimal) || sum(is_numeral) > 12 && !all(is_numeral))
 }
 
 default_family <- function(x) {
@@ -20,7 +20,7 @@ default_family <- function(x) {
 }
 
 holds_labels <- function(x) {
-  first <- if (is_pieces(x)) x[[1]] else x
+  first <- first_piece(x)
   if (!is_text(first)) {
     return(is.logical(first))
   }
@@ -82,13 +82,9 @@ blank_multivariate <- function(x, family, states, label, obs) {
   if (ncol(x) > most_variables) {
     abort(
       "data",
-      label,
-      " has ",
-      big(ncol(x)),
-      " columns, and a multivariate normal may have ",
-      most_variables,
-      ".",
-      hint = "If each row is a sequence, pass a list of the rows: `asplit(as.matrix(data), 1)`."
+      sprintf("%s has %s columns, ", label, big(ncol(x))),
+      sprintf("and a multivariate normal may have %s.", most_variables),
+      hint = rows_as_sequences
     )
   }
   variables <- if (!anyDuplicated(colnames(x))) full_names(colnames(x))
@@ -120,10 +116,8 @@ blank_univariate <- function(x, family, states, label, obs) {
     zero_mass <- summarize(as_numbers(one_column(x, label), label, obs), NULL)[["min", 1]] == 0
     if (zero_mass) {
       inform(
-        label,
-        " has exact zeros, so the ",
-        family$name,
-        " family gets a `zero_mass` in each state."
+        sprintf("%s has exact zeros, so the ", label),
+        sprintf("%s family gets a `zero_mass` in each state.", family$name)
       )
     }
   }

@@ -4,7 +4,7 @@ lagged_families <- c("normal", "t", "mvnormal")
 
 with_regressions <- function(model, formulas, ar, obs) {
   emissions <- emissions_of(model)
-  takes_lags <- vapply(emissions, `[[`, "", "family") %in% lagged_families
+  takes_lags <- families_of(model) %in% lagged_families
   if (isTRUE(ar > 0) && !any(takes_lags)) {
     abort("argument", "`ar` needs a normal, t or multivariate normal response.")
   }
@@ -47,9 +47,7 @@ as_regression <- function(emission, response, states) {
   if (is.null(family$regress) && !emission$family %in% c("categorical", "mvnormal")) {
     abort(
       "argument",
-      "The ",
-      emission$family,
-      " family takes no covariates, so its formula must be `~ 1`."
+      sprintf("The %s family takes no covariates, so its formula must be `~ 1`.", emission$family)
     )
   }
   columns <- regression_columns(emission, response)
@@ -75,9 +73,8 @@ regression_columns <- function(emission, response) {
   if (length(columns) == 0 || anyDuplicated(columns)) {
     abort(
       "argument",
-      "The formula of ",
-      code(response$name),
-      " needs at least one term, and distinct names for them."
+      sprintf("The formula of `%s` ", response$name %||% "y"),
+      "needs at least one term, and distinct names for them."
     )
   }
   columns

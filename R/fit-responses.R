@@ -29,11 +29,8 @@ as_families <- function(family, count) {
   if (!length(family) %in% c(0, 1, count)) {
     abort(
       "argument",
-      "`family` has ",
-      length(family),
-      " entries, but there is not a response for each: there are ",
-      count,
-      "."
+      sprintf("`family` has %s entries, ", length(family)),
+      sprintf("but there is not a response for each: there are %s.", count)
     )
   }
   one <- function(x) {
@@ -48,17 +45,12 @@ family_name <- function(family) {
 }
 
 check_same_families <- function(family, model) {
-  emissions <- emissions_of(model)
-  asked <- unlist(lapply(as_families(family, length(emissions)), family_name))
-  own <- unname(vapply(emissions, `[[`, "", "family"))
+  own <- families_of(model)
+  asked <- unlist(lapply(as_families(family, length(own)), family_name))
   if (length(asked) > 0 && !identical(unname(asked), own)) {
     abort(
       "argument",
-      "`family` is ",
-      listed(quoted(asked)),
-      ", but the start has ",
-      listed(quoted(own)),
-      "."
+      sprintf("`family` is %s, but the start has %s.", listed(quoted(asked)), listed(quoted(own)))
     )
   }
 }
@@ -117,11 +109,8 @@ start_emissions <- function(start, names) {
   if (length(emissions) != length(names)) {
     abort(
       "argument",
-      "`start` has ",
-      counted(length(emissions), "response"),
-      ", but `x` has ",
-      length(names),
-      "."
+      sprintf("`start` has %s, ", counted(length(emissions), "response")),
+      sprintf("but `x` has %s.", length(names))
     )
   }
   unname(if (setequal(names(emissions), names)) emissions[names] else emissions)

@@ -23,7 +23,7 @@ warn_if_identical <- function(model) {
   }
   arrays <- unlist(lapply(emissions_of(model), state_arrays), recursive = FALSE)
   # Log-densities have no parameters, and may differ where these do not.
-  if (any(vapply(emissions_of(model), `[[`, "", "family") == "log_density")) {
+  if (any(families_of(model) == "log_density")) {
     return(invisible())
   }
   key <- summed(do.call(cbind, lapply(arrays, summed)))
@@ -33,9 +33,8 @@ warn_if_identical <- function(model) {
     moves <- unname(as.matrix(model$transition))
     if (identical(moves[swap, swap], moves) || identical(moves[pair[1], ], moves[pair[2], ])) {
       return(warn(
-        "States ",
-        listed(quoted(model$states[pair])),
-        " are identical in the start, and EM cannot separate them.",
+        sprintf("States %s are identical in the start, ", listed(quoted(model$states[pair]))),
+        "and EM cannot separate them.",
         hint = "Give them different emissions, or use automatic starts."
       ))
     }
@@ -64,9 +63,8 @@ warn_if_empty <- function(fit) {
 warn_if_collapsed <- function(fit, soundness, narrow_state) {
   if (soundness != "sound") {
     warn(
-      "State ",
-      quoted(fit$states[narrow_state]),
-      " has collapsed onto a few tied or nearly tied values: its variance is ",
+      sprintf("State %s has collapsed ", quoted(fit$states[narrow_state])),
+      "onto a few tied or nearly tied values: its variance is ",
       if (soundness == "collapsed") "at its floor." else "spuriously small.",
       hint = "Try fewer states, `tied = \"sd\"`, or a family with a `zero_mass`."
     )
@@ -103,11 +101,8 @@ warn_if_separated <- function(fit, problem, scaled) {
   runaway <- estimates$table[estimates$is_flat & is_steep(estimates$table, estimates$scaled), ]
   if (nrow(runaway) > 0) {
     warn(
-      "The outcomes are perfectly separated by ",
-      listed(code(unique(runaway$term))),
-      ", so there is no finite estimate of ",
-      listed(quoted(runaway$name), "or"),
-      ".",
+      sprintf("The outcomes are perfectly separated by %s", listed(code(unique(runaway$term)))),
+      sprintf(", so there is no finite estimate of %s.", listed(quoted(runaway$name), "or")),
       hint = "Drop that covariate, merge its levels, or fix the coefficient."
     )
   }

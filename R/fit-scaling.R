@@ -62,10 +62,7 @@ check_collinearity <- function(centred, is_constant, block, design) {
   if (length(found) > 0) {
     abort(
       "data",
-      "Among the covariates of ",
-      code(block$name),
-      ", ",
-      listed(code(block$terms[found])),
+      sprintf("Among the covariates of `%s`, %s", block$name, listed(code(block$terms[found]))),
       if (length(found) == 1) " is constant" else " are collinear",
       ", so the effect cannot be estimated.",
       hint = "Drop it from the formula."

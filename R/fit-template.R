@@ -3,11 +3,8 @@
 most_automatic_states <- 1000
 
 fit_template <- function(settings, obs, start) {
-  model <- if (is.null(start)) {
-    blank_chain(settings, obs)
-  } else {
-    unclass(start)[!names(start) %in% c(fit_fields, "constraints")]
-  }
+  model <- if (is.null(start)) blank_chain(settings, obs) else unclass(bare_model(start))
+  model$constraints <- NULL
   formulas <- formulas_in(settings[["x"]])
   # A `.` in any formula leaves out every response.
   obs$used_columns <- c(obs$used_columns, unlist(lapply(formulas, response_variables)))
@@ -65,11 +62,7 @@ count_states <- function(n, labels, obs) {
   if (n > obs$rows) {
     abort(
       "argument",
-      "`n_states` is ",
-      n,
-      ", but the data have only ",
-      counted(obs$rows, "row"),
-      "."
+      sprintf("`n_states` is %s, but the data have only %s.", n, counted(obs$rows, "row"))
     )
   }
   if (n < length(labels)) {

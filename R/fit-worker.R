@@ -23,7 +23,7 @@ worker_load <- function(worker, key, load, count, extras) {
   head <- seq_len(min(obs$rows, ceiling(sample_rows / count)))
   columns <- if (is.data.frame(data)) data[!names(data) %in% extras[["id"]]] else list(data)
   others <- setdiff(unlist(lapply(columns, telling_rows)), head)
-  sequences <- findInterval(head - 1, cumsum(obs$lengths))
+  sequences <- sequence_at(obs$lengths, head)
   lapply(c(unname(split(head, sequences)), as.list(others)), take, x = data)
 }
 

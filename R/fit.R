@@ -240,13 +240,22 @@ fit_fields <- c(
   "nobs"
 )
 
+# A model, or a fit without its data and its history.
+bare_model <- function(model) {
+  if (inherits(model, "hmmkit_fit")) {
+    model[fit_fields] <- NULL
+    class(model) <- "hmmkit_model"
+  }
+  model
+}
+
 # Without what would tie a saved fit to its caller's frames or to other data.
 stored_settings <- function(settings, obs) {
   store <- function(x) {
     if (is_formula(x)) {
       detach_formula(x, colnames(obs$data))
     } else if (inherits(x, "hmmkit_model")) {
-      structure(unclass(x)[!names(x) %in% fit_fields], class = "hmmkit_model")
+      bare_model(x)
     } else if (length(formulas_in(x)) > 0) {
       lapply(x, store)
     } else {
@@ -287,7 +296,7 @@ hmm_last_fit <- function() {
   fit <- the$last_fit
   # A race that was stopped early had judged it on a sample.
   if (!is.null(fit) && holds_data(fit)) {
-    fit$loglik <- hmm_loglik(fit, unknown = fit_control(fit$settings)$unknown)
+    fit$loglik <- total_loglik(prepare_as_fitted(fit))
   }
   fit
 }

@@ -85,7 +85,7 @@ forecast_tables <- function(spec, rows, states, h, level) {
   if (has_sequences(spec$obs)) {
     steps <- c(list(id = rep(sequence_labels(spec$obs), each = h)), steps)
   }
-  families <- vapply(emissions_of(spec$model), `[[`, "", "family", USE.NAMES = FALSE)
+  families <- families_of(spec$model)
   tables <- lapply(
     which(families != "log_density"),
     forecast_response,
@@ -105,7 +105,7 @@ recent_history <- function(spec, most = 200) {
   rows <- rep(ends - kept, kept) + sequence(kept)
   history <- list(id = rep(sequence_labels(spec$obs), kept), step = rows - rep(ends, kept))
   for (k in seq_along(emissions_of(spec$model))) {
-    part <- spec$emissions[[k]]$inner %||% spec$emissions[[k]]
+    part <- response_part(spec$emissions[[k]])
     y <- whole(part[["y"]])
     names <- law_columns(spec$model, k)
     if (part$family != "categorical" && !is.null(y) && NCOL(y) == length(names)) {

@@ -2,14 +2,14 @@
 
 # The responses that have a law, as opposed to bare log-densities.
 lawful_responses <- function(model) {
-  found <- which(vapply(emissions_of(model), `[[`, "", "family") != "log_density")
+  found <- which(families_of(model) != "log_density")
   if (length(found) == 0) {
     abort(
       "model",
       "Log-densities alone say nothing of the response's mean or distribution function."
     )
   }
-  unname(found)
+  found
 }
 
 # The names of the variables that a response's law has.
@@ -17,6 +17,11 @@ law_columns <- function(model, k) {
   emission <- emissions_of(model)[[k]]
   names <- response_columns(responses_of(model)[[k]], emission)
   if (is_multivariate(emission$family)) names else names[1]
+}
+
+# The probabilities of rows whose states are known.
+certain_states <- function(states, n_states) {
+  replace(matrix(0, length(states), n_states), cbind(seq_along(states), states), 1)
 }
 
 mixture_of <- function(spec, k, rows, weights, what, detail = NULL) {

@@ -155,7 +155,7 @@ is_regression <- function(response) {
 }
 
 # Says what is wrong with a model that the quick check or the engine has refused.
-explain_model <- function(model, ...) {
+explain_model <- function(model) {
   suppressMessages(reading("model", {
     build_model(model$transition, model$emission, model$initial %||% NA)
     lapply(emissions_of(model), recheck_emission)

@@ -43,7 +43,7 @@ as_numbers <- function(x, label, obs) {
     columns <- Map(as_numbers, x, code(names(x)), list(obs))
     return(do.call(cbind, lapply(columns, unclass)))
   }
-  first <- if (is_pieces(x)) x[[1]] else x
+  first <- first_piece(x)
   if (is_text(first)) {
     return(text_as_numbers(whole(x), label, obs))
   }

@@ -1,5 +1,5 @@
 # The data that a function on a model works on. A fit brings its own, and its id column.
-model_observations <- function(model, data, id) {
+model_observations <- function(model, data = NULL, id = NULL) {
   if (!is.null(data) || !inherits(model, "hmmkit_fit")) {
     return(as_observations(data, id %||% own_id(model$settings[["id"]], data)))
   }

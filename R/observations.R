@@ -66,21 +66,6 @@ list_observations <- function(data, id, arg) {
   c(obs, list(data = if (any(rows > 0)) bind_pieces(pieces[rows > 0], arg), lengths = rows))
 }
 
-# Unlike data.frame(), this keeps names and matrix columns as they are.
-as_frame <- function(columns, rows = NROW(columns[[1]])) {
-  structure(columns, class = "data.frame", row.names = .set_row_names(rows))
-}
-
-# The columns of a matrix, or one vector, as a list.
-named_columns <- function(x, names) {
-  columns <- if (is.matrix(x)) lapply(seq_len(ncol(x)), function(k) unname(x[, k])) else list(x)
-  stats::setNames(columns, names)
-}
-
-column_of <- function(data, name) {
-  if (is.data.frame(data)) .subset2(data, name) else data[, name]
-}
-
 # `x` names a column of `data`, or has a value for each row.
 per_row <- function(x, data, rows, arg) {
   if (rlang::is_string(x) && (rows != 1 || x %in% colnames(data))) {
@@ -125,13 +110,4 @@ table_observations <- function(data, id, arg) {
     ids = ids[groups$first],
     id_column = if (rlang::is_string(id) && id %in% colnames(data)) id
   )
-}
-
-is_pieces <- function(x) {
-  is.list(x) && !is.data.frame(x)
-}
-
-# A list of like vectors as one.
-whole <- function(x) {
-  if (is_pieces(x)) unlist(x, use.names = FALSE) else x
 }

@@ -48,10 +48,9 @@ select_parameters <- function(table, selector, arg) {
     abort("argument", code(arg), " has text that cannot be read: ", quoted(selector), ".")
   }
   with_term <- function(x) paste0(x, ":", table$term)
-  for (names in list(table$name, table$by_number)) {
-    if (selector %in% names || gsub(", ", ",", selector, fixed = TRUE) %in% names) {
-      return(which(names %in% c(selector, gsub(", ", ",", selector, fixed = TRUE))))
-    }
+  single <- single_parameter(table, selector)
+  if (length(single) > 0) {
+    return(single)
   }
   all_terms <- startsWith(table$name, paste0(selector, ":")) & endsWith(selector, "]")
   groups <- list(table$stem, table$field, with_term(table$stem), with_term(table$field), table$term)
@@ -59,10 +58,7 @@ select_parameters <- function(table, selector, arg) {
   if (length(found) == 0) {
     abort(
       "argument",
-      code(arg),
-      " names ",
-      quoted(selector),
-      ", which is not a parameter.",
+      sprintf("`%s` names %s, which is not a parameter.", arg, quoted(selector)),
       hint = c(
         suggestion(selector, c(table$name, unique(table$stem))),
         paste0(
@@ -76,10 +72,11 @@ select_parameters <- function(table, selector, arg) {
   found
 }
 
-is_single_parameter <- function(table, selector) {
-  gsub(", ", ",", selector, fixed = TRUE) %in%
-    c(table$name, table$by_number) ||
-    selector %in% table$name
+# The row that `selector` names in full, by state names or else by state numbers, if there is one.
+single_parameter <- function(table, selector) {
+  spellings <- c(selector, gsub(", ", ",", selector, fixed = TRUE))
+  by_name <- which(table$name %in% spellings)
+  if (length(by_name) > 0) by_name else which(table$by_number %in% spellings)
 }
 
 is_probability <- function(link) {
@@ -89,6 +86,3 @@ is_probability <- function(link) {
 is_slope <- function(link, term) {
   link == "coefficient" & term != "(Intercept)"
 }
-
-# The positive parameters whose range includes zero.
-may_be_zero <- c("lambda", "mu", "kappa")

@@ -82,7 +82,7 @@ variable_panels <- function(variable, spec, posterior) {
   }
   law <- variable_law(variable, spec, rows, posterior[rows, , drop = FALSE])
   values <- variable$values[rows]
-  support <- univariate_families[[emission$family]]$support %||% "real"
+  support <- support_of(emission)
   panels <- if (!is.null(variable$symbols)) {
     list(symbol_panel(values, variable$symbols, law$symbols()))
   } else if (support == "count" || isTRUE(emission[["discrete"]])) {
@@ -114,7 +114,7 @@ count_panel <- function(values, law) {
 # `total` counts these values and any zeros that have their own panel.
 continuous_panel <- function(values, law, support, total = length(values)) {
   if (support == "angle") {
-    values <- (values + pi) %% (2 * pi) - pi
+    values <- wrap_angle(values)
   }
   span <- if (support == "angle") c(-pi, pi) else bulk_range(values)
   if (span[1] == span[2]) {

@@ -123,16 +123,27 @@ typical_value <- function(x) {
 # The `values` to predict at, their places `x` on the `axis`, and whether they are separate levels.
 covariate_grid <- function(x, name, designs) {
   values <- sort(unique(x[!is_missing_value(x)]))
-  factors <- as.character(unlist(lapply(designs, function(design) names(design$levels))))
-  is_level <- is_text(x) || length(values) <= 2 || any(endsWith(factors, paste0("(", name, ")")))
+  factors <- unlist(lapply(designs, function(design) names(design$levels)))
+  # Only the observed values are sure to have a level in a term such as `factor(x)` or `cut(x, 3)`.
+  is_in_factor <- name %in% unlist(lapply(factors, variables_in_term))
+  is_level <- is_text(x) || length(values) <= if (is_in_factor) most_axis_labels else 2
   if (is_level) {
     axis <- symbol_axis(as.character(values))
     return(list(values = values, x = seq_along(values), axis = axis, is_level = TRUE))
   }
-  values <- seq(values[1], values[length(values)], length.out = effect_grid_size)
+  values <- if (is_in_factor) {
+    evenly_spaced(values, effect_grid_size)
+  } else {
+    seq(values[1], values[length(values)], length.out = effect_grid_size)
+  }
   dates <- if (inherits(values, c("Date", "POSIXct"))) pretty(values, 3)
   axis <- if (!is.null(dates)) list(breaks = as.double(dates), labels = format(dates))
   list(values = values, x = as.double(values), axis = axis, is_level = FALSE)
+}
+
+# A model frame names a bare variable without its backticks, so that may not parse.
+variables_in_term <- function(term) {
+  tryCatch(all.vars(str2lang(term)), error = function(error) term)
 }
 
 # One call serves all covariates, since each call works out the covariance of the estimates.

@@ -66,9 +66,7 @@ plot_forecast <- function(x, id, history) {
 
 #' @rdname plot.hmmkit_forecast
 #' @exportS3Method ggplot2::autoplot
-autoplot.hmmkit_forecast <- function(object, ...) {
-  plot(object, ...)
-}
+autoplot.hmmkit_forecast <- function(object, ...) plot(object, ...)
 
 check_sequences <- function(id, ids) {
   if (is.null(id)) {

@@ -31,7 +31,7 @@ variable_law <- function(variable, spec, rows, posterior) {
     },
     symbols = function() {
       each_state(function(state, rows) {
-        colMeans(mixture_means(spec, k, rows, certain_state(state, length(rows), spec$n)))
+        colMeans(mixture_means(spec, k, rows, certain_states(rep(state, length(rows)), spec$n)))
       })
     }
   )
@@ -44,15 +44,9 @@ typical_rows <- function(weights) {
   pmin(findInterval(marks, reached) + 1, length(weights))
 }
 
-certain_state <- function(state, rows, n_states) {
-  weights <- matrix(0, rows, n_states)
-  weights[, state] <- 1
-  weights
-}
-
 # One state's distribution function at `points`, averaged over `rows`.
 mean_cdf <- function(variable, spec, state, rows, points) {
-  weights <- certain_state(state, length(rows), spec$n)
+  weights <- certain_states(rep(state, length(rows)), spec$n)
   below <- mixture_of(spec, variable$response, rows, weights, "cdf", as.double(points))
   matrix(colMeans(below), ncol = length(points))[variable$column, ]
 }

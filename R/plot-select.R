@@ -46,6 +46,4 @@ plot_criteria <- function(x) {
 
 #' @rdname plot.hmmkit_selection
 #' @exportS3Method ggplot2::autoplot
-autoplot.hmmkit_selection <- function(object, ...) {
-  plot(object, ...)
-}
+autoplot.hmmkit_selection <- function(object, ...) plot(object, ...)

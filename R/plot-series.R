@@ -151,7 +151,7 @@ series_axis <- function(obs, clock) {
     ggplot2::scale_x_continuous(
       clock$title,
       breaks = if (is.null(clock$is_calendar)) whole_breaks else ggplot2::waiver(),
-      labels = if (is.null(clock$is_calendar)) plain_numbers else ggplot2::waiver(),
+      labels = if (is.null(clock$is_calendar)) big else ggplot2::waiver(),
       expand = ggplot2::expansion(0.01),
       sec.axis = names %||% ggplot2::waiver()
     )

@@ -10,7 +10,7 @@ plot_starts <- function(fit) {
   starts <- starts[order(starts$rows, -starts$loglik), ]
   # Log-likelihoods of different numbers of rows cannot share an axis.
   sizes <- unique(starts$rows)
-  titles <- if (length(sizes) > 1) paste0(", on ", plain_numbers(sizes), " rows")
+  titles <- if (length(sizes) > 1) paste0(", on ", big(sizes), " rows")
   panels <- panel_factor(c(paste0("Starts by rank", titles), "Best start by iteration"))
   starts$panel <- panels[match(starts$rows, sizes)]
   starts$rank <- sequence(tabulate(starts$panel))

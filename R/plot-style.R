@@ -94,10 +94,6 @@ whole_breaks <- function(limits) {
   breaks[breaks == round(breaks)]
 }
 
-plain_numbers <- function(x) {
-  format(x, big.mark = ",", scientific = FALSE, trim = TRUE)
-}
-
 # One plot has one scale for an axis, but a panel of symbols needs other labels than one of numbers.
 # `x` and `y` have, for each free scale of the facet, the fields to set in it, or NULL.
 with_own_axes <- function(facet, x = list(), y = list()) {
@@ -126,27 +122,7 @@ panel_rows <- function(columns = NULL, x = list(), y = list()) {
   with_own_axes(facet, x, y)
 }
 
-panel_wrap <- function(x = list(), y = list(), ...) {
+panel_wrap <- function(x = list(), ...) {
   facet <- ggplot2::facet_wrap(ggplot2::vars(.data$panel), scales = "free", drop = FALSE, ...)
-  with_own_axes(facet, x, y)
-}
-
-# The outline of stacked state probabilities, whose row k lasts from edge k to the next.
-stacked_states <- function(probabilities, edges, states) {
-  upper <- probabilities
-  for (state in seq_along(states)[-1]) {
-    upper[, state] <- upper[, state - 1] + upper[, state]
-  }
-  twice <- rep(seq_len(nrow(upper)), each = 2)
-  data.frame(
-    time = edges[twice + 0:1],
-    state = as_states(rep(seq_along(states), each = length(twice)), states),
-    lower = pmin(pmax(c((upper - probabilities)[twice, ]), 0), 1),
-    upper = pmin(c(upper[twice, ]), 1)
-  )
-}
-
-stacked_states_layer <- function(outline) {
-  aesthetics <- mapping(x = "time", ymin = "lower", ymax = "upper", fill = "state")
-  layer_of(ggplot2::geom_ribbon, outline, aesthetics)
+  with_own_axes(facet, x)
 }

@@ -49,27 +49,19 @@ plot.hmmkit_posterior <- function(x, times = NULL, digits = 4, ...) {
 
 #' @rdname plot.hmmkit_forward
 #' @exportS3Method ggplot2::autoplot
-autoplot.hmmkit_forward <- function(object, ...) {
-  plot(object, ...)
-}
+autoplot.hmmkit_forward <- function(object, ...) plot(object, ...)
 
 #' @rdname plot.hmmkit_forward
 #' @exportS3Method ggplot2::autoplot
-autoplot.hmmkit_backward <- function(object, ...) {
-  plot(object, ...)
-}
+autoplot.hmmkit_backward <- function(object, ...) plot(object, ...)
 
 #' @rdname plot.hmmkit_forward
 #' @exportS3Method ggplot2::autoplot
-autoplot.hmmkit_viterbi <- function(object, ...) {
-  plot(object, ...)
-}
+autoplot.hmmkit_viterbi <- function(object, ...) plot(object, ...)
 
 #' @rdname plot.hmmkit_forward
 #' @exportS3Method ggplot2::autoplot
-autoplot.hmmkit_posterior <- function(object, ...) {
-  plot(object, ...)
-}
+autoplot.hmmkit_posterior <- function(object, ...) plot(object, ...)
 
 most_lattice_lines <- 5000
 

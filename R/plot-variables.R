@@ -12,15 +12,14 @@ variables_to_plot <- function(k, spec) {
   if (emission$family == "log_density") {
     return(list())
   }
-  part <- spec$emissions[[k]]$inner %||% spec$emissions[[k]]
+  part <- response_part(spec$emissions[[k]])
   names <- law_columns(spec$model, k)
   variable <- function(values, column = 1, symbols = NULL) {
     list(name = names[column], response = k, column = column, values = values, symbols = symbols)
   }
   if (emission$family == "categorical") {
     symbols <- emission_symbols(emission)
-    codes <- part$codes[match(unclass(whole(part$y)), part$keys)]
-    return(list(variable(replace(codes, codes > length(symbols), NA), symbols = symbols)))
+    return(list(variable(symbol_positions(part), symbols = symbols)))
   }
   if (emission$family == "custom" && NCOL(part$values) > 1) {
     return(list())

@@ -81,9 +81,7 @@ plot.hmmkit_model <- function(
 
 #' @rdname plot.hmmkit_model
 #' @exportS3Method ggplot2::autoplot
-autoplot.hmmkit_model <- function(object, ...) {
-  plot(object, ...)
-}
+autoplot.hmmkit_model <- function(object, ...) plot(object, ...)
 
 check_plot_type <- function(type, has_data) {
   if (is.null(type)) {

@@ -66,7 +66,7 @@ mean_quantity <- function(part, obs) {
   sizes <- lapply(emissions_of(part), function(e) if (has_own_sizes(e)) rep(1, obs$rows))
   blank <- blank_spec(part, obs, sizes)
   rows <- rep(seq_len(obs$rows), each = n)
-  weights <- diag(n)[rep(seq_len(n), obs$rows), , drop = FALSE]
+  weights <- certain_states(rep(seq_len(n), obs$rows), n)
   at <- function(model) {
     spec <- blank
     spec$model$emission <- model$emission
@@ -89,6 +89,6 @@ mean_link <- function(emission) {
   if (is_one_trial || emission$family %in% c("categorical", "beta")) {
     return("logit")
   }
-  support <- univariate_families[[emission$family]]$support %||% "real"
+  support <- support_of(emission)
   if (support %in% c("count", "positive")) "log" else "identity"
 }

@@ -93,7 +93,7 @@ covariate_observations <- function(model, part, newdata) {
   obs <- if (is.null(newdata) && length(variables) == 0) {
     list(data = NULL, lengths = 1L, rows = 1, arg = "newdata")
   } else {
-    replace(model_observations(model, newdata, NULL), "arg", "newdata")
+    replace(model_observations(model, newdata), "arg", "newdata")
   }
   data <- covariate_frame(variables, obs, function() rep(!is.null(newdata), obs$rows))
   list(

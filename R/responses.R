@@ -134,6 +134,8 @@ raw_response <- function(k, model, obs) {
   find_response(response, obs, length(emissions) == 1, covariate_names(model))
 }
 
+rows_as_sequences <- "If each row is a sequence, pass a list of the rows: `asplit(as.matrix(data), 1)`."
+
 one_column <- function(x, label) {
   if (length(dim(x)) < 2) {
     return(x)
@@ -145,7 +147,7 @@ one_column <- function(x, label) {
       "but the model has one response, so it is ambiguous.",
       hint = c(
         "If one column is the response, pass only that one, and any other that `id` names.",
-        "If each row is a sequence, pass a list of the rows: `asplit(as.matrix(data), 1)`."
+        rows_as_sequences
       )
     )
   }

@@ -24,7 +24,7 @@ hmm_segments <- function(
   path <- as.integer(decoded_states(spec, method, posterior))
   ends <- sort(union(which(path[-1] != path[-obs$rows]), cumsum(obs$lengths[obs$lengths > 0])))
   sizes <- diff(c(0L, ends))
-  sequence <- findInterval(ends - 1, cumsum(obs$lengths)) + 1
+  sequence <- sequence_at(obs$lengths, ends)
   end <- ends - first_rows(obs)[sequence] + 1L
   sums <- cumsum(posterior[cbind(seq_along(path), path)])[ends]
   segments <- data.frame(

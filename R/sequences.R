@@ -22,6 +22,10 @@ sequence_of_rows <- function(obs) {
   rep(seq_along(obs$lengths), obs$lengths)
 }
 
+sequence_at <- function(lengths, rows) {
+  findInterval(rows - 1, cumsum(lengths)) + 1
+}
+
 sequence_labels <- function(obs) {
   obs$ids %||% seq_along(obs$lengths)
 }
@@ -42,7 +46,7 @@ shaped_like_input <- function(x, obs) {
 # Where a row of the input is, in words.
 locate <- function(obs, row) {
   sorted <- if (is.null(obs$order)) row else match(row, obs$order)
-  sequence <- findInterval(sorted - 1, cumsum(obs$lengths)) + 1
+  sequence <- sequence_at(obs$lengths, sorted)
   position <- sorted - first_rows(obs)[sequence] + 1 + (obs$passed %||% 0)
   paste0(
     sprintf("position %.0f", position),

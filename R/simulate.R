@@ -155,8 +155,7 @@ as_response <- function(values, emission, trials) {
     labels <- emission_labels(emission)
     return(if (is.null(labels)) as.integer(values) else as_states(values, labels))
   }
-  is_count <- identical(univariate_families[[emission$family]]$support, "count")
-  if (is_count && max(values, 0, na.rm = TRUE) <= .Machine$integer.max) {
+  if (support_of(emission) == "count" && max(values, 0, na.rm = TRUE) <= .Machine$integer.max) {
     values <- as.integer(values)
   }
   if (emission$family == "binomial" && !is.null(trials)) cbind(values, trials - values) else values

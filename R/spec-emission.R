@@ -66,7 +66,7 @@ numeric_spec <- function(x, emission, label, obs, options) {
     x <- as_numbers(one_column(x, label), label, obs)
   }
   summary <- summarize(x, options$threads)
-  support <- univariate_families[[emission$family]]$support %||% "real"
+  support <- support_of(emission)
   zero <- !is.null(emission[["zero_mass"]])
   check_support(x, summary, support, zero, label, obs)
   largest <- summary[["max", 1]]
@@ -161,13 +161,18 @@ custom_spec <- function(x, emission, label, obs, options) {
   )
 }
 
+# A mixture keeps its response in the spec of its components.
+response_part <- function(spec) {
+  spec$inner %||% spec
+}
+
 # The rows of a spec's response, in sequence order, that hold something.
 observed_rows <- function(spec) {
-  spec <- spec$inner %||% spec
-  y <- whole(spec[["logs"]] %||% spec$y)
+  spec <- response_part(spec)
   if (!is.null(spec$keys)) {
-    return(c(unclass(y)) %in% spec$keys[spec$codes <= spec$symbols])
+    return(!is.na(symbol_positions(spec)))
   }
+  y <- whole(spec[["logs"]] %||% spec$y)
   if (is.matrix(y)) rowSums(!is.na(y)) > 0 else !is.na(y)
 }
 

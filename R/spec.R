@@ -57,6 +57,11 @@ prepare <- function(model, data, id, threads, unknown) {
   make_spec(model, model_observations(model, data, id), threads, unknown)
 }
 
+# Unknown symbols are treated as they were in the fit.
+prepare_as_fitted <- function(fit, data = NULL, id = NULL) {
+  prepare(fit, data, id, NULL, fit$settings[["unknown"]] %||% "error")
+}
+
 # The spec for some whole sequences, or for a stretch of one.
 slice_spec <- function(spec, rows, sequences, lengths = spec$lengths[sequences]) {
   slice <- function(part, rows) {

@@ -1,4 +1,4 @@
-# State names, and arrays whose first dimension they label.
+# State names, and the matching of labels to them.
 
 check_labels <- function(labels, what) {
   if (anyNA(labels) || anyDuplicated(labels)) {
@@ -26,14 +26,6 @@ match_states <- function(labels, states, what, noun = "states") {
     )
   }
   match(states, labels)
-}
-
-# Indexes the first dimension of a vector, list, matrix, array or data frame.
-take <- function(x, index) {
-  if (is.null(index)) {
-    return(x)
-  }
-  switch(max(length(dim(x)), 1), x[index], x[index, , drop = FALSE], x[index, , , drop = FALSE])
 }
 
 first_names <- function(x) {

@@ -28,7 +28,7 @@ hmm_stream <- function(model, lag = 0, ...) {
   check_no_dots(...)
   check_model(model)
   id <- model$settings[["id"]]
-  model <- structure(unclass(model)[!names(model) %in% fit_fields], class = "hmmkit_model")
+  model <- bare_model(model)
   before <- stats::setNames(model$initial, model$states)
   stream <- list(
     n = 0,

@@ -7,9 +7,9 @@ values_at <- function(x, rows) {
   if (!is_pieces(x)) {
     return(unname(c(unclass(x[rows]))))
   }
-  ends <- cumsum(lengths(x, use.names = FALSE))
-  piece <- findInterval(rows - 1, ends) + 1
-  unlist(Map(.subset2, x[piece], rows - c(0, ends)[piece]), use.names = FALSE)
+  lengths <- lengths(x, use.names = FALSE)
+  piece <- sequence_at(lengths, rows)
+  unlist(Map(.subset2, x[piece], rows - c(0, cumsum(lengths))[piece]), use.names = FALSE)
 }
 
 # `keys` are the distinct values as stored, `labels` what they mean, and `rows` where each first is.
@@ -18,7 +18,7 @@ distinct_values <- function(x, threads = NULL) {
   if (length(rows) > most_symbols) {
     abort("data", "The data have over ", big(most_symbols), " values, too many for symbols.")
   }
-  first <- if (is_pieces(x)) x[[1]] else x
+  first <- first_piece(x)
   keys <- values_at(x, rows)
   plain <- !is.object(first) || is.numeric(first)
   labels <- if (plain) {
@@ -33,7 +33,7 @@ distinct_values <- function(x, threads = NULL) {
 
 # Values that the data may hold, found without hashing them; NULL if there is no such short cut.
 likely_values <- function(x, threads) {
-  first <- if (is_pieces(x)) x[[1]] else x
+  first <- first_piece(x)
   if (is.factor(first)) {
     return(list(keys = seq_along(levels(first)), labels = levels(first)))
   }
@@ -125,9 +125,15 @@ symbol_spec <- function(x, symbols, count, label, obs, options, noun = "symbol")
   list(y = y, keys = values$keys, codes = as.integer(codes), symbols = count)
 }
 
+# Each row's position among the symbols of such a description, or NA.
+symbol_positions <- function(spec) {
+  positions <- spec$codes[match(unclass(whole(spec$y)), spec$keys)]
+  replace(positions, positions > spec$symbols, NA)
+}
+
 # The symbols to fit: a factor's levels, or the distinct values in an order that no locale changes.
 symbols_in <- function(x, threads = NULL) {
-  first <- if (is_pieces(x)) x[[1]] else x
+  first <- first_piece(x)
   labels <- if (is.factor(first)) levels(first) else distinct_values(x, threads)$labels
   labels <- labels[!is.na(labels) & !labels %in% ""]
   if (!is.factor(first)) {

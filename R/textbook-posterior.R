@@ -46,7 +46,7 @@ hmm_posterior <- function(A, B, pi, O, ...) {
 
 # Each time is normalised by its own sum, which cancels the rounding in long sums of logs.
 normalized_logs <- function(logs) {
-  logs <- logs - logs[cbind(seq_len(nrow(logs)), max.col(logs, "first"))]
+  logs <- logs - row_maxima(logs)
   logs - log(rowSums(exp(logs)))
 }
 

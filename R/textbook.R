@@ -130,9 +130,7 @@ textbook_problem <- function(A, B, pi, O) {
       hint = "For many sequences, use `hmm_model()` with `hmm_loglik()` or `hmm_decode()`."
     )
   }
-  spec <- make_spec(model, obs)$emissions[[1]]
-  positions <- spec$codes[match(unclass(whole(spec$y)), spec$keys)]
-  positions[positions > spec$symbols] <- NA
+  positions <- symbol_positions(make_spec(model, obs)$emissions[[1]])
   list(
     model = model,
     obs = obs,

@@ -75,7 +75,7 @@ augment.hmmkit_fit <- function(x, data = NULL, newdata = NULL, id = NULL, ...) {
   if (is.null(newdata) && identical(nrow(data), NROW(x[["data"]]))) {
     id <- id %||% Find(Negate(rlang::is_string), x$settings["id"])
   }
-  spec <- prepare(x, newdata %||% data, id, NULL, x$settings[["unknown"]] %||% "error")
+  spec <- prepare_as_fitted(x, newdata %||% data, id)
   obs <- spec$obs
   posterior <- state_probabilities(spec)
   added <- c(
@@ -99,7 +99,7 @@ augment.hmmkit_fit <- function(x, data = NULL, newdata = NULL, id = NULL, ...) {
 
 # Whether the model has a law for some response, and any custom family the function `needed`.
 all_responses_have <- function(model, needed) {
-  families <- vapply(emissions_of(model), `[[`, "", "family")
+  families <- families_of(model)
   any(families != "log_density") &&
     !any(vapply(emissions_of(model)[families == "custom"], function(e) is.null(e[[needed]]), TRUE))
 }

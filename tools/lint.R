@@ -11,7 +11,7 @@ attach_shared_names <- function(files) {
 }
 
 files <- list.files(
-  c("R", "tests", "vignettes", "demo", "tools", "bench", "data-raw", "inst"),
+  c("R", "tests", "vignettes", "demo", "tools", "bench"),
   pattern = "\\.(R|Rmd)$", recursive = TRUE, full.names = TRUE
 )
 library(hmmkit)

@@ -98,12 +98,12 @@ edit_field <- function(object, path, edit) {
 }
 
 # A sound call's arguments, each spoilt or left out, and the fields of its objects, each edited.
-spoilings <- function(call, objects, edit_fields) {
+spoilings <- function(call, objects) {
   is_generic <- !startsWith(deparse(call[[1]]), "hmm_") && !startsWith(deparse(call[[1]]), "emit_")
   places <- seq_along(call)[-seq_len(1 + is_generic)]
   rows <- function(...) expand.grid(..., stringsAsFactors = FALSE)
   plan <- rows(place = places, path = list(NULL), change = 0:length(bad_values))
-  for (place in seq_along(call)[-1][edit_fields]) {
+  for (place in seq_along(call)[-1]) {
     object <- if (is.name(call[[place]])) eval(call[[place]], objects)
     if (any(startsWith(class(object), "hmmkit_"))) {
       plan <- rbind(
@@ -156,7 +156,7 @@ fault_of <- function(spoilt, refusal_is_fault = FALSE) {
 }
 
 # Tries `tries` spoilings of each call. The variable HMMKIT_BAD_INPUT_TRIES asks for more.
-expect_survival <- function(calls, objects, tries, edit_fields = TRUE) {
+expect_survival <- function(calls, objects, tries) {
   # Backtraces would take most of the time.
   withr::local_options("rlang:::disable_trace_capture" = TRUE)
   withr::local_seed(1)
@@ -164,7 +164,7 @@ expect_survival <- function(calls, objects, tries, edit_fields = TRUE) {
   for (call in calls) {
     sound <- list(call = call, objects = objects, label = deparse1(call))
     faults <- sprintf("%s: %s", sound$label, fault_of(sound, refusal_is_fault = TRUE))
-    plan <- spoilings(call, objects, edit_fields)
+    plan <- spoilings(call, objects)
     # Arguments get as many tries as fields, of which there are far more.
     kinds <- split(seq_len(nrow(plan)), lengths(plan$path) > 0)
     for (k in unlist(lapply(kinds, function(k) k[utils::head(sample(length(k)), tries)]))) {

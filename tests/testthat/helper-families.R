@@ -24,7 +24,8 @@ r_case <- function(emit, stem, parameters, mean, extremes, discrete = FALSE) {
   family_case(emission, functions[[1]], functions[[2]], parameters, mean, extremes, discrete)
 }
 
-with_zero_mass <- function(case, mass = c(0.3, 0.05)) {
+with_zero_mass <- function(case) {
+  mass <- c(0.3, 0.05)
   plain <- case
   masses <- function(y) matrix(mass, length(y), 2, byrow = TRUE)
   arguments <- unclass(case$emission)[-1]
@@ -82,9 +83,9 @@ mixture_case <- function() {
   family_case(emission, density, cdf, list(k = 1:2), rowSums(weight * mean), c(-1e6, -60, 0, 300))
 }
 
-custom_exponential <- function(rate = c(2, 0.2)) {
+custom_exponential <- function() {
   emit_custom(
-    list(rate = rate),
+    list(rate = c(2, 0.2)),
     log_density = function(y, par) dexp(y, par$rate, log = TRUE),
     draw = function(n, par) rexp(n, par$rate),
     cdf = function(y, par) pexp(y, par$rate),

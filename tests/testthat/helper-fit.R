@@ -33,10 +33,6 @@ normal_start <- function() {
   hmm_model(two_state_moves, emit_normal(c(1, 3), c(1.5, 1.5)), c(0.5, 0.5))
 }
 
-normal_logs <- function(y, mean, sd) {
-  cbind(dnorm(y, mean[1], sd[1], log = TRUE), dnorm(y, mean[2], sd[2], log = TRUE))
-}
-
 # The log-likelihood around a fit along each free direction, in units of its standard error.
 loglik_surface <- function(fit) {
   errors <- fit_errors(fit)

@@ -10,8 +10,12 @@ model_g <- function() {
   hmm_model(two_state_moves, emit_normal(c(0, 3), 1))
 }
 
+normal_logs <- function(y, mean, sd) {
+  cbind(dnorm(y, mean[1], sd[1], log = TRUE), dnorm(y, mean[2], sd[2], log = TRUE))
+}
+
 logs_g <- function(y) {
-  cbind(dnorm(y, 0, log = TRUE), dnorm(y, 3, log = TRUE))
+  normal_logs(y, c(0, 3), c(1, 1))
 }
 
 # The textbook's boxes and balls, applied to `f`.

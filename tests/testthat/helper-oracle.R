@@ -34,7 +34,7 @@ oracle_forward <- function(initial, transition, logs) {
     }
     steps[t] <- log_sum_exp(predicted[t, ] + logs[t, ])
     if (steps[t] == -Inf) {
-      return(list(loglik = -Inf, impossible_at = t))
+      return(list(loglik = -Inf))
     }
     filtered[t, ] <- predicted[t, ] + logs[t, ] - steps[t]
   }

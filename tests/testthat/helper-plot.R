@@ -27,7 +27,7 @@ stack_heights <- function(plot) {
 }
 
 sticky_model <- function(emission) {
-  hmm_model(rbind(c(0.9, 0.1), c(0.2, 0.8)), emission)
+  hmm_model(two_state_moves, emission)
 }
 
 plotted_emissions <- function() {

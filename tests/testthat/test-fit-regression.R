@@ -143,3 +143,22 @@ test_that("covariates may be in any units", {
     expect_equal(fit_errors(moved)[slopes] * change[1], fit_errors(fit)[slopes], tolerance = 1e-4)
   }
 })
+
+test_that("a missing response changes nothing, whatever else its row lacks", {
+  data <- chain_data(200)
+  data$s <- rbinom(200, 10, plogis(c(-1, 1)[data$state] + 0.9 * data$x))
+  data$f <- 10 - data$s + (data$x > 0)
+  data$n <- data$s + data$f
+  padded <- data[c(1:200, NA), ]
+  fits <- list(
+    function(data) hmm_fit(cbind(s, f) ~ x, data, n_states = 1, family = "binomial"),
+    function(data) hmm_fit(s ~ x + offset(log(n)), data, n_states = 1, family = "poisson"),
+    function(data) {
+      hmm_fit(hmm_model(two_state_moves, emit_binomial("n", c(0.45, 0.55))), data[c("s", "n")])
+    }
+  )
+  for (fit_to in fits) {
+    expect_equal(coef(fit_to(padded)), coef(fit_to(data)), tolerance = 1e-4)
+    expect_maximum(fit_to(padded))
+  }
+})

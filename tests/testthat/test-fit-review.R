@@ -42,3 +42,10 @@ test_that("perfect separation names the column, in each part of the model", {
   steep <- transform(data, hit = runif(200) < plogis(5 * x))
   expect_silent(hmm_fit(hit ~ x, steep, 1, family = "binomial"))
 })
+
+test_that("small weights do not make a narrow state look collapsed", {
+  set.seed(1)
+  y <- list(rnorm(100, 0, 0.1), rnorm(100, 3, 5))
+  expect_silent(light <- hmm_fit(y, n_states = 2, weights = c(0.01, 0.01)))
+  expect_equal(light$emission, hmm_fit(y, n_states = 2)$emission, tolerance = 1e-4)
+})

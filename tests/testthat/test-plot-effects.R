@@ -51,3 +51,14 @@ test_that("dates, numbers used as factors, and symbols draw", {
   expect_match(na.omit(axis_labels(plot, "x")), "^1973-")
   expect_equal(unique(first_layer(plot, "Point")$x), 1:5)
 })
+
+test_that("a number that any term turns into a factor is drawn at its observed values", {
+  data <- transform(chain_data(200), k = rep(1:4, 50))
+  terms <- c("factor(k, levels = 1:4)", "factor(k, ordered = TRUE)", "relevel(factor(k), '2')")
+  for (term in terms) {
+    fit <- hmm_fit(reformulate(term, "y"), data, n_states = 1)
+    expect_equal(nrow(first_layer(drawn(plot(fit, "effects")), "Point")), 4)
+  }
+  fit <- hmm_fit(y ~ cut(x, c(-9, 0, 9)), data, n_states = 1)
+  expect_true(all(first_layer(drawn(plot(fit, "effects")), "Line")$x %in% data$x))
+})

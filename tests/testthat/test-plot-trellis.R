@@ -1,8 +1,7 @@
 skip_if_not_installed("ggplot2", "3.4.0")
 
 on_boxes <- function(f, balls = c("red", "white", "red")) {
-  A <- rbind(c(0.5, 0.2, 0.3), c(0.3, 0.5, 0.2), c(0.2, 0.3, 0.5))
-  f(A, cbind(red = c(0.5, 0.4, 0.7), white = c(0.5, 0.6, 0.3)), c(0.2, 0.4, 0.4), balls)
+  with_boxes(function(A, B, ...) f(A, `colnames<-`(B, c("red", "white")), ...), balls)
 }
 
 labels_at <- function(result, time, ...) {

@@ -94,15 +94,8 @@ impl<'a> Reader<'a> {
             "count" if is_count => summary.max < most_tabled.min(response.rows() as f64 / 2.0),
             _ => return None,
         };
-        let data = UnivariateData {
-            n_states,
-            response,
-            design: None,
-            sizes: None,
-            size: 1.0,
-            zero_mass: false,
-            largest_count: is_tabled.then_some(summary.max as usize),
-        };
+        let largest_count = is_tabled.then_some(summary.max as usize);
+        let data = UnivariateData { largest_count, ..UnivariateData::plain(n_states, response) };
         univariate(name, data).ok()
     }
 

@@ -16,6 +16,7 @@ pub mod model;
 pub mod parameters;
 pub mod predict;
 pub mod simd;
+pub mod surrogate;
 
 /// The generator behind every random result. Its stream is the same on all platforms.
 pub type Random = rand::rngs::Xoshiro256PlusPlus;

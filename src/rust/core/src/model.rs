@@ -34,8 +34,8 @@ pub fn ranges(lengths: impl IntoIterator<Item = usize>) -> Vec<Range<usize>> {
 }
 
 /// Where the laws stand among the parts of a model.
-pub const INITIAL: usize = 0;
-pub const TRANSITION: usize = 1;
+const INITIAL: usize = 0;
+const TRANSITION: usize = 1;
 pub const FIRST_EMISSION: usize = 2;
 
 impl Structure<'_> {
@@ -63,8 +63,8 @@ impl Structure<'_> {
         links
     }
 
-    /// Fails unless there is room for what every algorithm keeps by sequence and by state, and for `copies` of the
-    /// parameters. Those are many allocations, any of which would otherwise abort the process.
+    /// Fails unless there is room for `copies` of the parameters, and for what every algorithm keeps
+    /// by sequence and by state. Any of those many allocations would otherwise abort the process.
     pub fn require_memory(&self, copies: usize) -> Result<()> {
         const BYTES_PER_SEQUENCE: usize = 200;
         const BYTES_PER_STATE: usize = 400;

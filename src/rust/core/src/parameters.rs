@@ -1,6 +1,4 @@
-//! What a part of a model tells the optimiser about its parameters.
-
-use ndarray::Array2;
+//! The ranges of parameters.
 
 /// A parameter's range, and the unbounded *working scale* on which steps are taken.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,6 +22,11 @@ impl Link {
             Self::Logit | Self::Simplex(_) => (0.0..=1.0).contains(&value),
             _ => value.is_finite(),
         }
+    }
+
+    /// The row of probabilities that it is in, if any.
+    pub fn row(self) -> Option<usize> {
+        if let Self::Simplex(row) = self { Some(row as usize) } else { None }
     }
 
     /// Whether a step of more than a few units is implausible.
@@ -94,50 +97,3 @@ pub fn is_stochastic_matrix(rows: usize, values: &[f64]) -> bool {
 }
 
 const ROW_SUM_TOLERANCE: f64 = 1e-8;
-
-/// Parameters that the expected complete-data log-likelihood couples.
-pub struct Block {
-    pub indices: Vec<usize>,
-    /// Minus its expected curvature on the working scale. It may be left empty where `maximum` is
-    /// given and no parameter is constrained.
-    pub information: Array2<f64>,
-    /// Its maximum, where that has a closed form.
-    pub maximum: Option<Vec<f64>>,
-}
-
-/// How narrow a state's density is, for telling a regime from a spike on a few points.
-#[derive(Clone, Copy, Debug)]
-pub struct Spread {
-    pub state: usize,
-    /// Expected observations in the state, over the dimension of the response.
-    pub support: f64,
-    /// As a multiple of the narrowest allowed.
-    pub width: f64,
-}
-
-/// The expected complete-data log-likelihood near the current parameters. Its gradient there is
-/// that of the log-likelihood itself.
-#[derive(Default)]
-pub struct Surrogate {
-    /// The gradient on the working scale. For a probability in a row, that is its expected count.
-    pub score: Vec<f64>,
-    pub blocks: Vec<Block>,
-    /// One list for each response that has a spread.
-    pub spreads: Vec<Vec<Spread>>,
-}
-
-impl Surrogate {
-    pub fn from_score(score: Vec<f64>) -> Self {
-        Self { score, ..Self::default() }
-    }
-
-    /// Adds the surrogate of the parameters that come next.
-    pub fn append(&mut self, mut other: Self) {
-        for block in &mut other.blocks {
-            block.indices.iter_mut().for_each(|index| *index += self.score.len());
-        }
-        self.score.append(&mut other.score);
-        self.blocks.append(&mut other.blocks);
-        self.spreads.append(&mut other.spreads);
-    }
-}

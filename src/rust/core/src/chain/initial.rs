@@ -4,8 +4,9 @@ use super::{Logit, Transition, stationary};
 use crate::control::Control;
 use crate::data::{Span, Window};
 use crate::error::{Result, require};
-use crate::parameters::{Link, Surrogate, is_stochastic_matrix};
+use crate::parameters::{Link, is_stochastic_matrix};
 use crate::simd::{Isa, LANES, Lanes};
+use crate::surrogate::Surrogate;
 
 pub enum InitialLaw<'a> {
     /// Parameters are the probabilities.

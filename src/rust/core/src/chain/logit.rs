@@ -7,9 +7,11 @@ use ndarray::Array2;
 
 use crate::data::{Design, Window, scratch_rows};
 use crate::error::{Result, require};
-use crate::parameters::{Block, Link, Surrogate};
+use crate::parameters::Link;
 use crate::simd::math::{exp, ln};
 use crate::simd::*;
+use crate::surrogate::packed;
+use crate::surrogate::{Block, Surrogate};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
@@ -33,12 +35,8 @@ impl Group {
 
     /// A gradient for each free outcome, then a square for each pair of them.
     fn stats_len(&self, terms: usize) -> usize {
-        self.free.len() * terms + pair_index(self.free.len(), 0) * terms * terms
+        self.free.len() * terms + packed(self.free.len(), 0) * terms * terms
     }
-}
-
-fn pair_index(a: usize, b: usize) -> usize {
-    a.max(b) * (a.max(b) + 1) / 2 + a.min(b)
 }
 
 pub struct Logit<'a> {
@@ -177,7 +175,7 @@ impl<'a> Logit<'a> {
                     for t in 0..window.len {
                         weights[t].set(trials[t].get(s) * p[t].get(s) * (same - q[t].get(s)));
                     }
-                    let square = &mut information[pair_index(a, b) * terms * terms..];
+                    let square = &mut information[packed(a, b) * terms * terms..];
                     design.add_products(s, window, x, (weights, spare), square);
                 }
             }
@@ -194,8 +192,8 @@ impl<'a> Logit<'a> {
             let indices: Vec<usize> = (0..gradient.len()).map(index).collect();
             indices.iter().zip(gradient).for_each(|(&index, &g)| surrogate.score[index] = g);
             let information = Array2::from_shape_fn([indices.len(); 2], |(k, l)| {
-                let square = &squares[pair_index(k / terms, l / terms) * terms * terms..];
-                self.design.product(square, k % terms, l % terms)
+                let square = &squares[packed(k / terms, l / terms) * terms * terms..];
+                Design::product(square, terms, k % terms, l % terms)
             });
             surrogate.blocks.push(Block { indices, information, maximum: None });
         }

@@ -3,8 +3,9 @@
 use super::{Logit, Move};
 use crate::data::{Place, Window};
 use crate::error::{Result, require};
-use crate::parameters::{Link, Surrogate, is_stochastic, is_stochastic_matrix};
+use crate::parameters::{Link, is_stochastic, is_stochastic_matrix};
 use crate::simd::{Isa, Lanes, ln_in_place};
+use crate::surrogate::Surrogate;
 
 pub enum TransitionLaw<'a> {
     /// Parameters are the matrix, by columns.

@@ -54,6 +54,18 @@ pub enum Column<'a> {
     Text(Split<'a, usize>),
 }
 
+/// Calls `$body` with `$values` bound to the column's `Split`, whatever its type.
+macro_rules! each_type {
+    ($column:expr, $values:ident => $body:expr) => {
+        match $column {
+            Column::Integer($values) => $body,
+            Column::Real($values) => $body,
+            Column::Text($values) => $body,
+        }
+    };
+}
+pub(super) use each_type;
+
 #[inline(always)]
 fn widen(value: i32) -> f64 {
     if value == MISSING_INTEGER { f64::NAN } else { f64::from(value) }
@@ -65,11 +77,7 @@ impl<'a> Column<'a> {
     }
 
     pub fn rows(&self) -> usize {
-        match self {
-            Self::Integer(values) => values.rows(),
-            Self::Real(values) => values.rows(),
-            Self::Text(values) => values.rows(),
-        }
+        each_type!(self, values => values.rows())
     }
 
     /// The number at one row, or NaN.
@@ -81,24 +89,28 @@ impl<'a> Column<'a> {
         }
     }
 
+    pub fn numbers(&self, places: &[Place]) -> Vec<f64> {
+        places.iter().map(|&place| self.number(place)).collect()
+    }
+
     /// The numbers under a window, one cell a step.
     pub fn read(&self, window: &Window, cells: &mut [Lanes]) {
         let cells = &mut cells[..window.len];
         vectorized!(window.isa, s => match self {
-                   Self::Real(values) => {
-                       let runs = std::array::from_fn(|lane| values.at(window.span(lane)));
-                       for run in runs { crate::memory::prefetch(run, 1); }
-        transpose::read_runs(s, runs, cells);
-                   }
-                   Self::Integer(values) => {
-                       for lane in 0..LANES {
-                           for (cell, &value) in cells.iter_mut().zip(values.at(window.span(lane))) {
-                               cell.0[lane] = widen(value);
-                           }
-                       }
-                   }
-                   Self::Text(_) => cells.fill(Lanes::splat(f64::NAN)),
-               });
+            Self::Real(values) => {
+                let runs = std::array::from_fn(|lane| values.at(window.span(lane)));
+                for run in runs {
+                    crate::memory::prefetch(run, 1);
+                }
+                transpose::read_runs(s, runs, cells);
+            }
+            Self::Integer(values) => for lane in 0..LANES {
+                for (cell, &value) in cells.iter_mut().zip(values.at(window.span(lane))) {
+                    cell.0[lane] = widen(value);
+                }
+            },
+            Self::Text(_) => cells.fill(Lanes::splat(f64::NAN)),
+        });
     }
 
     /// The median gap between neighbouring distinct values in a sample: the finest scale that the
@@ -106,7 +118,12 @@ impl<'a> Column<'a> {
     pub fn resolution(&self, spans: &[Span]) -> f64 {
         const SAMPLE: usize = 1024;
         let stride = super::count_rows(spans).div_ceil(SAMPLE).max(1);
-        let places = spans.iter().flat_map(|span| span.places()).step_by(stride);
+        let mut skipped = 0;
+        let places = spans.iter().flat_map(|span| {
+            let offsets = (skipped..span.len).step_by(stride);
+            skipped = skipped + offsets.len() * stride - span.len;
+            offsets.map(|offset| Place { sequence: span.sequence, row: span.row + offset })
+        });
         let mut values: Vec<f64> = places.map(|p| self.number(p)).filter(|x| !x.is_nan()).collect();
         values.sort_unstable_by(f64::total_cmp);
         values.dedup();

@@ -14,7 +14,7 @@ pub struct Design<'a> {
     pub intercept: Option<usize>,
     /// The last terms are this many earlier values of the response: lag 1 of each of its
     /// dimensions, then lag 2, and so on.
-    pub lagged_terms: usize,
+    lagged_terms: usize,
 }
 
 impl<'a> Design<'a> {
@@ -110,8 +110,8 @@ impl<'a> Design<'a> {
     }
 
     /// An entry of the symmetric matrix that [`Self::add_products`] builds.
-    pub fn product(&self, sums: &[f64], p: usize, q: usize) -> f64 {
-        sums[p.max(q) * self.terms() + p.min(q)]
+    pub fn product(sums: &[f64], terms: usize, p: usize, q: usize) -> f64 {
+        sums[p.max(q) * terms + p.min(q)]
     }
 
     pub fn offset_at(&self, place: Place) -> f64 {

@@ -1,6 +1,7 @@
 //! Splits rows into sequences by the value of an id.
 
-use super::symbols::{Key, KeyMap, each_type};
+use super::column::each_type;
+use super::keys::{Key, KeyMap};
 use super::{Column, Span};
 use crate::control::Control;
 use crate::error::Result;

@@ -3,6 +3,7 @@
 mod column;
 mod design;
 mod groups;
+mod keys;
 mod output;
 mod summary;
 mod symbols;

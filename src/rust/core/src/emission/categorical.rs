@@ -6,8 +6,9 @@ use super::{Density, Emission, Given, Labelled, Predictive, Table, Tails, draw_i
 use crate::Random;
 use crate::data::{Codes, Place, Window};
 use crate::error::{Result, require};
-use crate::parameters::{Link, Surrogate, is_stochastic_matrix};
+use crate::parameters::{Link, is_stochastic_matrix};
 use crate::simd::{Isa, Lanes};
+use crate::surrogate::Surrogate;
 
 pub struct Categorical<'a> {
     pub n_states: usize,

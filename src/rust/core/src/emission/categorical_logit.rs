@@ -6,8 +6,9 @@ use crate::Random;
 use crate::chain::Logit;
 use crate::data::{Codes, Design, MAX_STEPS, Place, Window};
 use crate::error::{Result, require};
-use crate::parameters::{Link, Surrogate};
+use crate::parameters::Link;
 use crate::simd::{Isa, LANES, Lanes};
+use crate::surrogate::Surrogate;
 
 pub struct CategoricalLogit<'a> {
     pub plain: Categorical<'a>,

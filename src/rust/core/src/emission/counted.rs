@@ -2,8 +2,8 @@
 
 use super::{Density, Predictive, Table};
 use crate::data::{Codes, MAX_STEPS, Span, Window};
-use crate::parameters::Surrogate;
 use crate::simd::{Isa, LANES, Lanes};
+use crate::surrogate::Surrogate;
 
 pub struct Counted<'a> {
     /// The family, bound to a column that holds 0, 1, 2 and so on.

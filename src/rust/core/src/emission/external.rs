@@ -9,8 +9,9 @@ use super::{Density, Emission, Labelled};
 use crate::Random;
 use crate::data::{Column, Place, Window, scratch_rows};
 use crate::error::Result;
-use crate::parameters::{Block, Link, Surrogate};
+use crate::parameters::Link;
 use crate::simd::*;
+use crate::surrogate::{Block, Surrogate};
 
 pub struct External<'a> {
     /// One for each state. NaN is missing.
@@ -34,10 +35,7 @@ impl Emission for External<'_> {
     }
 
     fn features(&self, places: &[Place], _: &mut Random) -> Vec<Vec<f64>> {
-        self.response
-            .iter()
-            .map(|column| places.iter().map(|&p| column.number(p)).collect())
-            .collect()
+        self.response.iter().map(|column| column.numbers(places)).collect()
     }
 
     fn start(&self, _: Labelled) -> Vec<f64> {

@@ -4,9 +4,10 @@ use super::{Density, Emission, Given, Labelled, Predictive, Tails, draw_index};
 use crate::Random;
 use crate::data::{Place, Span, Window};
 use crate::error::{Result, require};
-use crate::parameters::{Link, Surrogate, is_stochastic_matrix};
+use crate::parameters::{Link, is_stochastic_matrix};
 use crate::simd::math::{exp, ln};
 use crate::simd::*;
+use crate::surrogate::Surrogate;
 
 /// Parameters are the weights, states by components, and then the inner emission's.
 pub struct Mixture<'a> {

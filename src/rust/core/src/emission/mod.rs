@@ -26,8 +26,9 @@ pub use univariate::{Univariate, UnivariateData};
 use crate::Random;
 use crate::data::{Design, Place, Span, Window};
 use crate::error::Result;
-use crate::parameters::{Link, Surrogate};
+use crate::parameters::Link;
 use crate::simd::{Isa, Lanes};
+use crate::surrogate::Surrogate;
 
 /// The narrowest spread allowed, as a share of the data's resolution.
 const FLOOR_SHARE: f64 = 1e-4;

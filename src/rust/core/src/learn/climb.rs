@@ -165,8 +165,7 @@ impl Climber {
         until: usize,
         control: Control,
     ) -> Result<()> {
-        let spans = if let Rows::Part(spans) = rows { spans } else { &problem.structure.sequences };
-        let size = count_rows(spans) as f64;
+        let size = count_rows(problem.spans(rows)) as f64;
         while !self.converged && self.iterations() < until.min(settings.max_iterations) {
             let before = self.point.objective;
             let noise = 4.0 * f64::EPSILON * (before.abs() + size);
@@ -196,7 +195,7 @@ impl Climber {
         Ok(())
     }
 
-    /// The EM update, halved until it does not fall, since scoring steps can overshoot.
+    /// The EM update, cut to a third until it does not fall, since scoring steps can overshoot.
     fn em_step(
         &self,
         problem: &Problem,
@@ -205,12 +204,12 @@ impl Climber {
         control: Control,
     ) -> Result<Option<Point>> {
         let Point { parameters, update, objective, .. } = &self.point;
-        for halvings in 0..12 {
-            let trial = if halvings == 0 {
+        for cuts in 0..12 {
+            let trial = if cuts == 0 {
                 update.clone()
             } else {
                 let step = problem.step_between(parameters, update).into_iter();
-                problem.advance(parameters, step.map(|step| step / 3f64.powi(halvings)))
+                problem.advance(parameters, step.map(|step| step / 3f64.powi(cuts)))
             };
             let next = if last {
                 problem.evaluate_last(trial, &self.point, control)

@@ -16,6 +16,13 @@ pub struct Constraints {
     pub ties: Vec<Vec<usize>>,
 }
 
+impl Constraints {
+    /// Every parameter that is fixed or tied.
+    pub fn indices(&self) -> impl Iterator<Item = usize> {
+        self.fixed.iter().map(|&(index, _)| index).chain(self.ties.iter().flatten().copied())
+    }
+}
+
 /// Constraints, indexed for one model.
 pub struct Rules {
     pub links: Vec<Link>,
@@ -30,13 +37,12 @@ pub struct Rules {
 impl Rules {
     pub fn new(links: Vec<Link>, constraints: Constraints) -> Self {
         let (mut is_fixed, mut leader) = (vec![false; links.len()], vec![None; links.len()]);
-        let rows =
-            links.iter().map(|link| if let Link::Simplex(row) = link { row + 1 } else { 0 }).max();
-        let mut budgets = vec![1.0f64; rows.unwrap_or(0) as usize];
+        let rows = links.iter().filter_map(|link| link.row()).max().map_or(0, |last| last + 1);
+        let mut budgets = vec![1.0f64; rows];
         for &(index, value) in &constraints.fixed {
             is_fixed[index] = true;
-            if let Link::Simplex(row) = links[index] {
-                budgets[row as usize] = (budgets[row as usize] - value).max(0.0);
+            if let Some(row) = links[index].row() {
+                budgets[row] = (budgets[row] - value).max(0.0);
             }
         }
         for tie in &constraints.ties {
@@ -50,22 +56,14 @@ impl Rules {
     }
 
     pub fn touches(&self, range: &Range<usize>) -> bool {
-        let Constraints { fixed, ties } = &self.constraints;
-        fixed
-            .iter()
-            .map(|(index, _)| index)
-            .chain(ties.iter().flatten())
-            .any(|index| range.contains(index))
+        self.constraints.indices().any(|index| range.contains(&index))
     }
 
     /// Each probability that is free to move, and its row.
     #[inline]
     pub fn free_probabilities(&self) -> impl Iterator<Item = (usize, usize)> {
         let links = self.links.iter().zip(&self.is_fixed).enumerate();
-        links.filter_map(|(index, (link, &fixed))| match link {
-            Link::Simplex(row) if !fixed => Some((index, *row as usize)),
-            _ => None,
-        })
+        links.filter_map(|(index, (link, &fixed))| Some((index, link.row().filter(|_| !fixed)?)))
     }
 
     /// For each row, the sum of its free `counts` over its budget: their Lagrange multiplier.
@@ -80,9 +78,7 @@ impl Rules {
 
     /// Sets the probabilities that maximise `sum counts ln p`. A row with no counts stays as it is.
     pub fn maximize_rows(&self, counts: &[f64], parameters: &mut [f64]) {
-        let row_of = |index: usize| {
-            if let Link::Simplex(row) = self.links[index] { Some(row as usize) } else { None }
-        };
+        let row_of = |index: usize| self.links[index].row();
         let ties: Vec<&Vec<usize>> =
             self.constraints.ties.iter().filter(|tie| row_of(tie[0]).is_some()).collect();
         let mut counts = std::borrow::Cow::Borrowed(counts);

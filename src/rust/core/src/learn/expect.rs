@@ -13,13 +13,13 @@ use crate::error::Result;
 use crate::inference::{self, Reader};
 use crate::memory;
 use crate::model::{Hmm, ranges};
-use crate::parameters::Surrogate;
 use crate::simd::*;
+use crate::surrogate::Surrogate;
 
 const MOVES: usize = 0;
 const OCCUPANCY: usize = 1;
 const FIRST_STATES: usize = 2;
-const FIRST_EMISSION: usize = 3;
+const EMISSIONS: usize = 3;
 
 pub struct Expectation {
     /// Under the sequences' weights.
@@ -168,7 +168,7 @@ pub fn surrogate(
     }
     all.append(moves);
     for (k, density) in hmm.densities.iter().enumerate() {
-        all.append(density.surrogate(part(FIRST_EMISSION + k), constrained(k)));
+        all.append(density.surrogate(part(EMISSIONS + k), constrained(k)));
     }
     Ok((all, part(OCCUPANCY).to_vec()))
 }

@@ -5,7 +5,8 @@ use ndarray::Array2;
 use super::problem::{Problem, Rows};
 use crate::control::Control;
 use crate::error::Result;
-use crate::parameters::{Link, Surrogate};
+use crate::parameters::Link;
+use crate::surrogate::Surrogate;
 
 /// A direction in which the parameters may move: each that changes, and by how much.
 pub type Direction = Vec<(usize, f64)>;

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use nalgebra::{DMatrix, DVector};
 
 use super::constraints::Rules;
-use crate::parameters::{Block, Link, Surrogate};
+use crate::parameters::Link;
+use crate::surrogate::{Block, Surrogate};
 
 /// The longest step on a log or logit scale.
 pub const LONGEST_STEP: f64 = 3.0;

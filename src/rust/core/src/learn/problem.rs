@@ -8,7 +8,7 @@ use crate::data::Span;
 use crate::error::{Result, require};
 use crate::inference::log_likelihoods;
 use crate::model::{FIRST_EMISSION, Hmm, Structure};
-use crate::parameters::{Spread, Surrogate};
+use crate::surrogate::{Spread, Surrogate};
 
 /// An E-step that the caller performs, from the parameters. It runs on the calling thread only.
 pub type Remote<'a> = &'a (dyn Fn(&[f64]) -> Result<Expectation> + Sync);
@@ -60,12 +60,7 @@ pub struct Point {
 impl<'a> Problem<'a> {
     pub fn new(structure: &'a Structure<'a>, constraints: Constraints) -> Result<Self> {
         let links = structure.links();
-        let mut named = constraints
-            .fixed
-            .iter()
-            .map(|(index, _)| index)
-            .chain(constraints.ties.iter().flatten());
-        require(named.all(|&index| index < links.len()), "constraints")?;
+        require(constraints.indices().all(|index| index < links.len()), "constraints")?;
         let rules = Rules::new(links, constraints);
         Ok(Self {
             structure,
@@ -83,11 +78,17 @@ impl<'a> Problem<'a> {
         rows: Rows<'b>,
         control: Control,
     ) -> Result<Hmm<'b>> {
-        let mut hmm = self.structure.bind(parameters, control)?;
-        if let Rows::Part(spans) = rows {
-            hmm.sequences = spans;
-        }
-        Ok(hmm)
+        Ok(Hmm { sequences: self.spans(rows), ..self.structure.bind(parameters, control)? })
+    }
+
+    pub(super) fn spans<'b>(&'b self, rows: Rows<'b>) -> &'b [Span] {
+        if let Rows::Part(spans) = rows { spans } else { &self.structure.sequences }
+    }
+
+    /// What one observation weighs. Weights above one are counts, and others only shares.
+    fn unit_weight(&self) -> f64 {
+        let positive = self.structure.weights.unwrap_or(&[1.0]).iter().filter(|&&w| w > 0.0);
+        (positive.clone().sum::<f64>() / positive.count() as f64).min(1.0)
     }
 
     pub(super) fn is_remote(&self, rows: Rows) -> bool {
@@ -161,7 +162,8 @@ impl<'a> Problem<'a> {
         let mut update = maximize(&self.rules, &parameters, &surrogate);
         self.confine(&mut update);
         let objective = log_likelihood + self.log_prior(&parameters);
-        let Surrogate { score, spreads, .. } = surrogate;
+        let (Surrogate { score, mut spreads, .. }, unit) = (surrogate, self.unit_weight());
+        spreads.iter_mut().flatten().for_each(|spread| spread.support /= unit);
         Ok(Point { parameters, log_likelihood, objective, score, update, occupancy, spreads })
     }
 

@@ -62,11 +62,7 @@ struct Heat<'a> {
 
 impl Heat<'_> {
     fn size(&self) -> usize {
-        count_rows(if let Rows::Part(spans) = self.rows {
-            spans
-        } else {
-            &self.problem.structure.sequences
-        })
+        count_rows(self.problem.spans(self.rows))
     }
 
     fn climber(&mut self, start: usize) -> Option<&Climber> {
@@ -216,7 +212,7 @@ struct Standing {
     finished: bool,
 }
 
-/// Fails only if no start could be evaluated at all.
+/// Fails only for lack of memory, or if no start could be evaluated at all.
 pub fn race(
     problem: &Problem,
     mut starts: Vec<Vec<f64>>,
@@ -225,7 +221,7 @@ pub fn race(
 ) -> Result<Race> {
     let count = starts.len();
     problem.structure.require_memory(count * settings.method.copies_kept())?;
-    if !problem.rules.constraints.fixed.is_empty() || !problem.rules.constraints.ties.is_empty() {
+    if problem.rules.constraints.indices().next().is_some() {
         starts.iter_mut().for_each(|start| problem.rules.impose(start));
     }
     let failed =

@@ -6,6 +6,7 @@ use super::*;
 
 /// Adding this to a small number rounds it to a whole one, which then fills the low bits.
 pub const ROUNDER: f64 = 6_755_399_441_055_744.0;
+const LARGEST_LOG: f64 = 709.0;
 const EXPONENT_BIAS: f64 = 1023.0;
 const MANTISSA_BITS: u32 = 52;
 /// ln 2 in two parts. The first ends in zeros, so its product with an exponent is exact.
@@ -79,10 +80,16 @@ pub fn exp_near_zero<S: Simd>(r: V<S>) -> V<S> {
 /// Zero below the normal range, and finite above it.
 #[inline(always)]
 pub fn exp<S: Simd>(x: V<S>) -> V<S> {
-    let x = x.max(-709.0).min(709.0);
+    let x = x.max(-LARGEST_LOG).min(LARGEST_LOG);
     let rounded = x.mul_add(LOG2_E, ROUNDER + EXPONENT_BIAS);
     let k = rounded - (ROUNDER + EXPONENT_BIAS);
     exp_near_zero(less_powers_of_two(x, k)) * V::from_bits(rounded.to_bits() << MANTISSA_BITS)
+}
+
+/// `log_density`, or minus infinity where it subtracts an `exp(x)` that should have overflowed.
+#[inline(always)]
+pub fn unless_exp_overflows<S: Simd>(x: V<S>, log_density: V<S>) -> V<S> {
+    x.simd_gt(LARGEST_LOG).select(splat(x.simd, f64::NEG_INFINITY), log_density)
 }
 
 /// For any x from zero to infinity.

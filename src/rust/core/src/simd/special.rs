@@ -71,7 +71,12 @@ pub fn factorial_rest<S: Simd>(x: V<S>) -> V<S> {
 /// `x ln(x / m)`, and zero at zero. `gap` is `x - m`.
 #[inline(always)]
 pub fn x_ln_ratio<S: Simd>(x: V<S>, m: V<S>, gap: V<S>) -> V<S> {
-    x.simd_eq(0.0).select(x, x * ln_ratio(x, m, gap))
+    // A count over the very least numbers would overflow, so those are lifted by 2^200.
+    const LIFT: f64 = f64::from_bits((1023 + 200) << 52);
+    let is_tiny = m.simd_lt(1e-280);
+    let log = ln_ratio(x, is_tiny.select(m * LIFT, m), gap);
+    let lifted = keep(is_tiny, splat(x.simd, 200.0 * std::f64::consts::LN_2));
+    x.simd_eq(0.0).select(x, x * (log + lifted))
 }
 
 /// The same functions of one number.

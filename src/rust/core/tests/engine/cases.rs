@@ -186,16 +186,7 @@ impl Case {
         let mut emissions: Vec<Box<dyn Emission>> = vec![Box::new(Categorical { n_states, codes })];
         let mut parameters = [&self.initial[..], &moves, &self.emission].concat();
         if !self.values.is_empty() {
-            let response = Column::real(&self.values);
-            let data = UnivariateData {
-                n_states,
-                response,
-                design: None,
-                sizes: None,
-                size: 1.0,
-                zero_mass: false,
-                largest_count: None,
-            };
+            let data = UnivariateData::plain(n_states, Column::real(&self.values));
             emissions.push(Box::new(Univariate::new(Normal, data)));
             parameters
                 .extend((0..n_states).map(|i| self.spacing * i as f64).chain(vec![1.0; n_states]));

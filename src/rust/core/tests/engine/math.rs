@@ -1,4 +1,4 @@
-//! The vector functions, against the standard library and statrs, on every instruction set.
+//! The vector functions against scalar ones: `exp` and `ln` on every instruction set.
 
 use hmmkit_core::simd::special::scalar;
 use hmmkit_core::simd::{Isa, exp_in_place, ln_in_place, math, portable, splat};

@@ -1,11 +1,10 @@
 //! The two shapes. It takes no covariates, so all its constants may use the first.
 
-use super::tails::{beta_tails, draw_gamma};
+use super::draws::draw_log_gamma;
+use super::tails::beta_tails;
 use super::*;
 use crate::simd::math::{ln, ln_1p, ln_ratio};
 use crate::simd::special::scalar::{digamma_gap, factorial_rest, trigamma_gap};
-
-const LARGEST_TOTAL: f64 = 1.0 / (UNITLESS_FLOOR * UNITLESS_FLOOR);
 
 #[derive(Clone, Copy)]
 pub struct Beta;
@@ -69,7 +68,7 @@ impl Family for Beta {
 
     fn start(self, sample: Sample) -> Parameters {
         let (mean, variance) = sample.moments(|x| x);
-        let total = (mean * (1.0 - mean) / variance - 1.0).clamp(0.2, LARGEST_TOTAL);
+        let total = (mean * (1.0 - mean) / variance - 1.0).clamp(0.2, LARGEST_PRECISION);
         [mean * total, (1.0 - mean) * total, 0.0]
     }
 
@@ -78,11 +77,11 @@ impl Family for Beta {
     }
 
     fn width(self, &[a, b, _]: &Parameters, _: f64) -> Option<f64> {
-        Some((LARGEST_TOTAL / (a + b)).sqrt())
+        Some((LARGEST_PRECISION / (a + b)).sqrt())
     }
 
     fn confine(self, [a, b, _]: Parameters, _: f64) -> Parameters {
-        let shrink = (LARGEST_TOTAL / (a + b)).min(1.0);
+        let shrink = (LARGEST_PRECISION / (a + b)).min(1.0);
         [a * shrink, b * shrink, 0.0]
     }
 
@@ -95,7 +94,7 @@ impl Family for Beta {
     }
 
     fn draw(self, &[a, b, _]: &Parameters, _: f64, random: &mut Random) -> f64 {
-        let (first, second) = (draw_gamma(a, random), draw_gamma(b, random));
-        (first / (first + second)).min(1f64.next_down())
+        let log_odds = draw_log_gamma(a, random) - draw_log_gamma(b, random);
+        (1.0 / (1.0 + (-log_odds).exp())).min(1f64.next_down())
     }
 }

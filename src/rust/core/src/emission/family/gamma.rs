@@ -1,11 +1,10 @@
 //! Rate and shape or, so that covariates act on the mean, mean and shape.
 
-use super::tails::{draw_gamma, gamma_tails};
+use super::draws::draw_gamma;
+use super::tails::gamma_tails;
 use super::*;
 use crate::simd::math::ln;
 use crate::simd::special::scalar;
-
-const LARGEST_SHAPE: f64 = 1.0 / (UNITLESS_FLOOR * UNITLESS_FLOOR);
 
 #[derive(Clone, Copy)]
 pub struct Gamma {
@@ -80,8 +79,8 @@ impl Family for Gamma {
     fn maximum(self, &[rate, shape, _]: &Parameters, score: [f64; 3]) -> Option<Parameters> {
         // Only rates reach here: a regression has no closed form.
         let ratio = 1.0 - score[0] / shape;
-        let spread =
-            (ratio.ln() - score[1] / shape - scalar::digamma_gap(shape)).max(0.5 / LARGEST_SHAPE);
+        let spread = (ratio.ln() - score[1] / shape - scalar::digamma_gap(shape))
+            .max(0.5 / LARGEST_PRECISION);
         // Newton's method for `ln k - digamma(k) = spread`, which is nearly linear in 1 / k.
         let mut k = 0.75 / spread;
         for _ in 0..6 {
@@ -93,16 +92,16 @@ impl Family for Gamma {
 
     fn start(self, sample: Sample) -> Parameters {
         let mean = sample.mean(|x| x);
-        let shape = (1.0 / sample.moments(|x| x / mean).1).clamp(0.1, LARGEST_SHAPE);
+        let shape = (1.0 / sample.moments(|x| x / mean).1).clamp(0.1, LARGEST_PRECISION);
         [self.rate(shape / mean, shape), shape, 0.0]
     }
 
     fn width(self, &[_, shape, _]: &Parameters, _: f64) -> Option<f64> {
-        Some((LARGEST_SHAPE / shape).sqrt())
+        Some((LARGEST_PRECISION / shape).sqrt())
     }
 
     fn confine(self, [first, shape, _]: Parameters, _: f64) -> Parameters {
-        let capped = shape.min(LARGEST_SHAPE);
+        let capped = shape.min(LARGEST_PRECISION);
         [if self.by_mean { first } else { first * (capped / shape) }, capped, 0.0]
     }
 

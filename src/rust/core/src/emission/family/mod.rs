@@ -2,6 +2,7 @@
 
 mod beta;
 mod binomial;
+mod draws;
 mod gamma;
 mod lognormal;
 mod negbinomial;
@@ -14,13 +15,14 @@ mod weibull;
 
 pub use beta::Beta;
 pub use binomial::Binomial;
+pub use draws::draw_normal;
 pub use gamma::Gamma;
 pub use lognormal::LogNormal;
 pub use negbinomial::NegBinomial;
 pub use normal::Normal;
 pub use poisson::Poisson;
 pub use student::Student;
-pub use tails::{draw_normal, normal_tails};
+pub use tails::normal_tails;
 pub use vonmises::VonMises;
 pub use weibull::Weibull;
 
@@ -31,6 +33,8 @@ use crate::simd::*;
 
 /// The least spread of a family whose spread has no units, such as a coefficient of variation.
 const UNITLESS_FLOOR: f64 = 1e-5;
+/// The same bound on a shape or concentration, which goes as one over the variance.
+const LARGEST_PRECISION: f64 = 1.0 / (UNITLESS_FLOOR * UNITLESS_FLOOR);
 
 /// From this shape up, a difference of two logs loses too many digits, and a ratio's log is taken.
 const CANCELLING_SHAPE: f64 = 1e3;
@@ -53,13 +57,8 @@ pub struct Location<S: Simd> {
 /// Derivatives of one observation's log-density on the working scale.
 pub struct Score<S: Simd> {
     pub gradient: [V<S>; 3],
-    /// The expected information or a positive stand-in, indexed by [`packed`].
+    /// The expected information or a positive stand-in, indexed by [`crate::surrogate::packed`].
     pub information: [V<S>; 6],
-}
-
-/// The place of an entry in a lower triangle that is listed by rows.
-pub const fn packed(row: usize, column: usize) -> usize {
-    row * (row + 1) / 2 + column
 }
 
 impl<S: Simd> Score<S> {

@@ -1,6 +1,7 @@
 //! Mean and size. The variance is `mean + mean^2 / size`.
 
-use super::tails::{beta_tails, draw_gamma, draw_poisson};
+use super::draws::{draw_gamma, draw_poisson};
+use super::tails::beta_tails;
 use super::*;
 use crate::simd::math::{ln_1p, ln_ratio};
 use crate::simd::special::{digamma_gap, factorial_rest, scalar, stirling_error, x_ln_ratio};

@@ -1,7 +1,9 @@
 //! The mean. The log-density is written as a deviance, which does not cancel at large counts.
 
-use super::tails::{draw_poisson, gamma_tails, swapped};
+use super::draws::draw_poisson;
+use super::tails::{gamma_tails, swapped};
 use super::*;
+use crate::simd::math::unless_exp_overflows;
 use crate::simd::special::{factorial_rest, x_ln_ratio};
 
 #[derive(Clone, Copy)]
@@ -25,7 +27,7 @@ impl Family for Poisson {
         _: &Constants,
     ) -> V<S> {
         let gap = x - mean.value;
-        gap - x_ln_ratio(x, mean.value, gap) - rest
+        unless_exp_overflows(mean.other, gap - x_ln_ratio(x, mean.value, gap) - rest)
     }
 
     #[inline(always)]

@@ -1,6 +1,7 @@
 //! Student's t: location, scale and degrees of freedom.
 
-use super::tails::{beta_tails, draw_gamma};
+use super::draws::draw_gamma;
+use super::tails::beta_tails;
 use super::*;
 use crate::simd::math::{ln, ln_1p};
 use crate::simd::special::scalar::{digamma_gap, stirling_error, trigamma_gap};

@@ -1,14 +1,18 @@
-//! Distribution functions and draws that several families share.
+//! Distribution functions that several families share.
 
-use rand_distr::Distribution;
 use statrs::function::{beta, erf, gamma};
 
-use crate::Random;
 use crate::emission::Tails;
 
 /// Above this shape the library's expansions are slow or stop early, and the limits below are good
 /// to about six digits.
 const LARGE_SHAPE: f64 = 1e5;
+/// Above this, the library's beta function cancels to fewer digits than its limit has.
+const ONE_HUGE_SHAPE: f64 = 1e8;
+
+pub fn from_lower(lower: f64) -> Tails {
+    (lower, 1.0 - lower)
+}
 
 pub fn swapped((lower, upper): Tails) -> Tails {
     (upper, lower)
@@ -31,15 +35,12 @@ pub fn gamma_tails(shape: f64, x: f64) -> Tails {
     }
     if x < 1e-10 {
         // The library rounds tiny arguments to zero, though a small shape has much mass there.
-        let lower = (shape * x.ln() - gamma::ln_gamma(shape + 1.0)).exp();
-        return (lower, 1.0 - lower);
+        return from_lower((shape * x.ln() - gamma::ln_gamma(shape + 1.0)).exp());
     }
     if x < shape {
-        let lower = gamma::gamma_lr(shape, x);
-        (lower, 1.0 - lower)
+        from_lower(gamma::gamma_lr(shape, x))
     } else {
-        let upper = gamma::gamma_ur(shape, x);
-        (1.0 - upper, upper)
+        swapped(from_lower(gamma::gamma_ur(shape, x)))
     }
 }
 
@@ -53,24 +54,16 @@ pub fn beta_tails(a: f64, b: f64, x: f64, rest: f64) -> Tails {
         let (ratio, u, v) = ((x * b / (rest * a)).cbrt(), 1.0 / (9.0 * a), 1.0 / (9.0 * b));
         return normal_tails(((1.0 - v) * ratio - (1.0 - u)) / (v * ratio * ratio + u).sqrt());
     }
-    if x * (a + b + 2.0) > a + 1.0 {
-        let upper = beta::beta_reg(b, a, rest);
-        return (1.0 - upper, upper);
+    if a > ONE_HUGE_SHAPE {
+        return swapped(beta_tails(b, a, rest, x));
     }
-    let lower = beta::beta_reg(a, b, x);
-    (lower, 1.0 - lower)
-}
-
-pub fn draw_normal(random: &mut Random) -> f64 {
-    rand_distr::StandardNormal.sample(random)
-}
-
-/// With rate one. Never zero, which lies outside the support.
-pub fn draw_gamma(shape: f64, random: &mut Random) -> f64 {
-    rand_distr::Gamma::new(shape, 1.0).map_or(f64::NAN, |law| law.sample(random).max(1e-300))
-}
-
-pub fn draw_poisson(mean: f64, random: &mut Random) -> f64 {
-    // The law is refused for a mean of zero, or one so large that its noise is below rounding.
-    rand_distr::Poisson::new(mean).map_or(mean.round(), |law| law.sample(random))
+    if b > ONE_HUGE_SHAPE {
+        // Minus the log of the complement is nearly a gamma variable.
+        return gamma_tails(a, -(b + (a - 1.0) / 2.0) * (-x).ln_1p());
+    }
+    if x * (a + b + 2.0) > a + 1.0 {
+        swapped(from_lower(beta::beta_reg(b, a, rest)))
+    } else {
+        from_lower(beta::beta_reg(a, b, x))
+    }
 }

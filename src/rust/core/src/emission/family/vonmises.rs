@@ -4,10 +4,10 @@ use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
 use rand::RngExt;
 
+use super::tails::{from_lower, swapped};
 use super::*;
 use crate::simd::math::sin;
 
-const LARGEST_KAPPA: f64 = 1.0 / (UNITLESS_FLOOR * UNITLESS_FLOOR);
 /// From here up, expansions in 1 / kappa replace the series.
 const LARGE_KAPPA: f64 = 1e4;
 
@@ -37,13 +37,36 @@ fn cosine_moments(kappa: f64) -> (f64, f64) {
 
 /// The concentration whose mean cosine is `1 - deficit`.
 fn concentration(deficit: f64) -> f64 {
-    let (deficit, length) = (deficit.max(0.5 / LARGEST_KAPPA), (1.0 - deficit).max(1e-12));
+    let (deficit, length) = (deficit.max(0.5 / LARGEST_PRECISION), (1.0 - deficit).max(1e-12));
     let mut kappa = length * (2.0 - length * length) / (deficit * (1.0 + length));
     for _ in 0..4 {
         let (own, slope) = cosine_moments(kappa);
         kappa = (kappa + (own - deficit) / slope).max(kappa / 2.0);
     }
     kappa
+}
+
+/// The log-density at the mean direction.
+fn log_peak(kappa: f64) -> f64 {
+    if kappa > LARGE_KAPPA {
+        return 0.5 * (kappa / TAU).ln()
+            - (0.125 + (0.0625 + 25.0 / 384.0 / kappa) / kappa) / kappa;
+    }
+    ((1.0 + 2.0 * bessel_series(kappa, |_| 1.0)) / TAU).ln()
+}
+
+/// The mass between two angles from the mean direction, where it is too small to be found as a
+/// difference. It then lies at the ends of the arc, where the points of the tanh-sinh rule crowd.
+fn small_mass(kappa: f64, from: f64, length: f64) -> f64 {
+    const STEP: f64 = 1.0 / 24.0;
+    let log_peak = log_peak(kappa);
+    let term = |k: i32| {
+        let t = f64::from(k) * STEP;
+        let share = 1.0 / (1.0 + (-PI * t.sinh()).exp());
+        let log = log_peak - 2.0 * kappa * ((from + share * length) / 2.0).sin().powi(2);
+        log.exp() * share * (1.0 - share) * t.cosh()
+    };
+    (-72..=72).map(term).sum::<f64>() * length * PI * STEP
 }
 
 /// The mass from the mean direction to `angle` beyond it, which grows by one with each turn.
@@ -71,14 +94,8 @@ impl Family for VonMises {
 
     /// It takes no covariates, so its constants may use the mean.
     fn constants(self, &[mean, kappa, _]: &Parameters) -> Constants {
-        let log_peak = match kappa > LARGE_KAPPA {
-            true => {
-                0.5 * (kappa / TAU).ln() - (0.125 + (0.0625 + 25.0 / 384.0 / kappa) / kappa) / kappa
-            }
-            false => ((1.0 + 2.0 * bessel_series(kappa, |_| 1.0)) / TAU).ln(),
-        };
         let ((deficit, variance), (sine, cosine)) = (cosine_moments(kappa), (mean / 2.0).sin_cos());
-        constants([sine, cosine, kappa, log_peak, deficit, variance])
+        constants([sine, cosine, kappa, log_peak(kappa), deficit, variance])
     }
 
     #[inline(always)]
@@ -127,11 +144,11 @@ impl Family for VonMises {
     }
 
     fn width(self, &[_, kappa, _]: &Parameters, _: f64) -> Option<f64> {
-        Some((LARGEST_KAPPA / (1.0 + kappa)).sqrt())
+        Some((LARGEST_PRECISION / (1.0 + kappa)).sqrt())
     }
 
     fn confine(self, [mean, kappa, _]: Parameters, _: f64) -> Parameters {
-        [mean, kappa.clamp(1e-8, LARGEST_KAPPA), 0.0]
+        [mean, kappa.clamp(1e-8, LARGEST_PRECISION), 0.0]
     }
 
     fn canonical(x: f64) -> f64 {
@@ -144,8 +161,13 @@ impl Family for VonMises {
 
     /// From minus pi, the same origin for all states.
     fn tails(self, &[mean, kappa, _]: &Parameters, _: f64, x: f64) -> Tails {
-        let mass = mass_up_to(kappa, x.clamp(-PI, PI) - mean) - mass_up_to(kappa, -PI - mean);
-        (mass.clamp(0.0, 1.0), (1.0 - mass).clamp(0.0, 1.0))
+        const SMALL: f64 = 1e-8;
+        let x = x.clamp(-PI, PI);
+        match mass_up_to(kappa, x - mean) - mass_up_to(kappa, -PI - mean) {
+            mass if mass < SMALL => from_lower(small_mass(kappa, -PI - mean, x + PI)),
+            mass if mass > 1.0 - SMALL => swapped(from_lower(small_mass(kappa, x - mean, PI - x))),
+            mass => from_lower(mass),
+        }
     }
 
     /// By rejection, from a uniform or from a normal that bounds the density since

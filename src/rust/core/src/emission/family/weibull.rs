@@ -2,10 +2,9 @@
 
 use std::f64::consts::PI;
 
-use rand_distr::Distribution;
-
+use super::draws::draw_exponential;
 use super::*;
-use crate::simd::math::{exp, ln};
+use crate::simd::math::{exp, ln, unless_exp_overflows};
 
 const EULER: f64 = 0.577_215_664_901_532_9;
 
@@ -32,7 +31,7 @@ impl Family for Weibull {
         c: &Constants,
     ) -> V<S> {
         let z = (log - scale.other) * c[0];
-        c[1] - log + z - exp(z)
+        unless_exp_overflows(z, c[1] - log + z - exp(z))
     }
 
     #[inline(always)]
@@ -69,7 +68,6 @@ impl Family for Weibull {
     }
 
     fn draw(self, &[scale, shape, _]: &Parameters, _: f64, random: &mut Random) -> f64 {
-        let exponential: f64 = rand_distr::Exp1.sample(random);
-        (scale * exponential.powf(1.0 / shape)).max(f64::MIN_POSITIVE)
+        scale * draw_exponential(random).powf(1.0 / shape)
     }
 }

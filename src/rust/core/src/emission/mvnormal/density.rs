@@ -6,8 +6,8 @@ use crate::Random;
 use crate::data::{Place, Window, lanes_of, scratch_rows};
 use crate::emission::family::{draw_normal, normal_tails};
 use crate::emission::{Density, Given, Predictive, Tails};
-use crate::parameters::Surrogate;
 use crate::simd::*;
+use crate::surrogate::Surrogate;
 
 pub struct Bound<'a> {
     pub emission: &'a MvNormal<'a>,

@@ -140,10 +140,7 @@ impl Emission for MvNormal<'_> {
     }
 
     fn features(&self, places: &[Place], _: &mut Random) -> Vec<Vec<f64>> {
-        self.response
-            .iter()
-            .map(|column| places.iter().map(|&p| column.number(p)).collect())
-            .collect()
+        self.response.iter().map(|column| column.numbers(places)).collect()
     }
 
     /// Starts are uncorrelated, which needs the fewest rows and no complete ones.

@@ -4,7 +4,8 @@ use nalgebra::DMatrix;
 use ndarray::Array2;
 
 use super::density::Bound;
-use crate::parameters::{Block, Spread, Surrogate};
+use crate::data::Design;
+use crate::surrogate::{Block, Spread, Surrogate};
 
 pub fn of(bound: &Bound, stats: &[f64], constrained: bool) -> Surrogate {
     let emission = bound.emission;
@@ -16,7 +17,8 @@ pub fn of(bound: &Bound, stats: &[f64], constrained: bool) -> Surrogate {
         let [weight, moments, scatter, products] =
             lens.map(|len| stats.split_off(..len).expect("the lengths add up"));
         let moments = DMatrix::from_column_slice(terms, d, moments);
-        let products = DMatrix::from_fn(terms, terms, |p, q| products[p.max(q) * terms + p.min(q)]);
+        let products =
+            DMatrix::from_fn(terms, terms, |p, q| Design::product(products, terms, p, q));
         let precision = &bound.law(state).precision;
         let indices: Vec<usize> =
             (0..d * terms).map(|k| emission.mean_index(state, k / terms, k % terms)).collect();

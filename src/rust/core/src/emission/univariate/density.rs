@@ -3,12 +3,14 @@
 use ndarray::Array2;
 
 use super::Univariate;
-use crate::data::{Column, Window, scratch_rows};
-use crate::emission::family::{Constants, Family, Features, Location, packed};
+use crate::data::{Column, Design, Window, scratch_rows};
+use crate::emission::family::{Constants, Family, Features, Location};
 use crate::emission::{Density, Predictive};
-use crate::parameters::{Block, Link, Spread, Surrogate};
+use crate::parameters::Link;
 use crate::simd::math::{exp, ln_add};
 use crate::simd::*;
+use crate::surrogate::packed;
+use crate::surrogate::{Block, Spread, Surrogate};
 
 // One state's statistics, in order. Under a design, sums by term follow.
 const WEIGHT: usize = 0;
@@ -117,7 +119,9 @@ impl<'a, F: Family> Bound<'a, F> {
         vectorized!(window.isa, s => for t in 0..window.len {
             let x = raw[t].get(s);
             let outside = if F::DISCRETE || !data.zero_mass { x.is_nan() } else { !x.simd_gt(0.0) };
-            let features = F::features(outside.select(splat(s, F::IN_SUPPORT), x), linear[t].get(s));
+            // A missing row may have no size either.
+            let size = keep(!outside, linear[t].get(s));
+            let features = F::features(outside.select(splat(s, F::IN_SUPPORT), x), size);
             for (row, feature) in [&mut *first, second, third].into_iter().zip(features).take(F::FEATURES) {
                 row[t].set(feature);
             }
@@ -167,9 +171,7 @@ impl<'a, F: Family> Bound<'a, F> {
     fn information(&self, stats: &[f64], a: usize, b: usize) -> f64 {
         let (terms, (high, low)) = (self.emission.terms(), (a.max(b), a.min(b)));
         match &self.emission.data.design {
-            Some(design) if high < terms => {
-                design.product(&stats[BY_TERM + 3 * terms..], high, low)
-            }
+            Some(_) if high < terms => Design::product(&stats[BY_TERM + 3 * terms..], terms, a, b),
             Some(_) if low < terms => stats[BY_TERM + (high + 1 - terms) * terms + low],
             _ => stats[INFORMATION + packed(high + 1 - terms, low + 1 - terms)],
         }

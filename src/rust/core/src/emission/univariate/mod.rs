@@ -28,6 +28,14 @@ pub struct UnivariateData<'a> {
     pub largest_count: Option<usize>,
 }
 
+impl<'a> UnivariateData<'a> {
+    /// With no covariates, sizes, zero mass or table.
+    pub fn plain(n_states: usize, response: Column<'a>) -> Self {
+        let (design, sizes, largest_count) = (None, None, None);
+        Self { n_states, response, design, sizes, size: 1.0, zero_mass: false, largest_count }
+    }
+}
+
 pub struct Univariate<'a, F> {
     family: F,
     data: UnivariateData<'a>,

@@ -71,6 +71,10 @@ impl<F: Family> Predictive for Bound<'_, F> {
         let (values, size) = self.law(given);
         let zero =
             self.emission.data.zero_mass && random.random::<f64>() < self.zero_mass(given.state);
-        value[0] = if zero { 0.0 } else { self.emission.family.draw(&values, size, random) };
+        // Rounding must not take a draw out of its support.
+        let is_positive = F::TAKES_ZERO_MASS && !F::DISCRETE;
+        let least = if is_positive { f64::MIN_POSITIVE } else { f64::MIN };
+        let mut draw = || self.emission.family.draw(&values, size, random).clamp(least, f64::MAX);
+        value[0] = if zero { 0.0 } else { draw() };
     }
 }
