@@ -20,6 +20,16 @@ check_no_dots <- function(...) {
   abort("argument", code(name), " is not an argument.", hint = suggestion(name, known, code))
 }
 
+# For generics whose callers pass arguments that only some methods know.
+check_not_misspelt <- function(...) {
+  known <- setdiff(names(formals(sys.function(sys.parent()))), "...")
+  for (name in as.character(stats::na.omit(...names()))) {
+    if (is_readable(name) && nchar(name) > 3 && any(utils::adist(name, known) <= 2)) {
+      abort("argument", code(name), " is not an argument.", hint = suggestion(name, known, code))
+    }
+  }
+}
+
 is_number <- function(x) {
   is.numeric(x) && length(x) == 1 && !is.na(x)
 }

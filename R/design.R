@@ -1,7 +1,7 @@
 # Covariates: a formula's design, learnt from the training data and applied to any data.
 #
 # A design keeps its `terms`, factor `levels` and `contrasts`, the data's `variables` that it needs,
-# and its `columns` with their training `means`.
+# and its `columns`, with the terms that are their `sources` and their training `means`.
 
 is_formula <- function(x) {
   inherits(x, "formula")
@@ -121,6 +121,7 @@ new_design <- function(formula, obs, needed, of_chain = FALSE) {
   x <- model_matrix(design, frame, obs, needed)$x
   design$contrasts <- attr(x, "contrasts")
   design$columns <- as.character(colnames(x))
+  design$sources <- c("(Intercept)", labels(design$terms))[attr(x, "assign") + 1]
   design$means <- colMeans(take(x, which(needed())))
   design
 }

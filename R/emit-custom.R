@@ -14,7 +14,8 @@
 #' @param draw `function(n, par)`, which returns `n` random values. It is needed for simulation and
 #'   for forecast intervals.
 #' @param cdf `function(y, par)`, the distribution function. It is needed for residuals.
-#' @param mean `function(par)`, the mean. It is needed for fitted values and forecast means.
+#' @param mean `function(par)`, the mean. It is needed for fitted values, and makes forecast means
+#'   exact.
 #' @param discrete Whether the values are whole numbers, so that residuals are randomised.
 #' @param ... Must be empty.
 #' @return An object of class `hmmkit_emission`.

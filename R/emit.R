@@ -1,13 +1,15 @@
 #' Emission families
 #'
 #' Each describes the observation in every state, for [hmm_model()]. Parameters have a value for
-#' each state, and a single value is used for all. They are named as in R's own density functions,
-#' and become the object's fields. Names on a parameter name the states.
+#' each state, and where one of them does, another may have a single value for all. They are named
+#' as in R's own density functions, and become the object's fields. Names on a parameter name the
+#' states.
 #'
 #' The t density is `dt((x - location) / scale, df) / scale`. The von Mises density, for angles in
 #' radians, is \eqn{\exp(\kappa \cos(x - \mu)) / (2 \pi I_0(\kappa))}. With a `zero_mass` of `z`,
-#' an observation is zero with probability `z` and otherwise comes from the family. A t with `df`
-#' of 1 or less has no mean, and fitted values and forecasts use its `location`.
+#' an observation is zero with probability `z` and otherwise comes from the family, which for counts
+#' can also give zero. A t with `df` of 1 or less has no mean, and fitted values and forecasts use
+#' its `location`.
 #'
 #' @param prob For `emit_categorical()`, a matrix of states by symbols whose rows sum to 1. Its
 #'   column names are the symbols. Otherwise, the chance of success.

@@ -56,8 +56,8 @@ covariance_types <- c("full", "diagonal", "tied")
 #' @param components For mixtures: the number of components in each state, 2 by default.
 #' @param size For the binomial: the number of trials, or the name of a column that holds it. It
 #'   is not needed for a response of zeros and ones, or one written `cbind(successes, failures)`.
-#' @param zero_mass For counts and positive values: `TRUE` adds a point mass at zero, which for
-#'   counts is zero inflation.
+#' @param zero_mass For counts, positive values and the beta: `TRUE` adds a point mass at zero,
+#'   which for counts is zero inflation.
 #' @return An object of class `hmmkit_family`.
 #' @examples
 #' hmm_fit(as.vector(discoveries), n_states = 2, family = hmm_family("poisson", zero_mass = TRUE))

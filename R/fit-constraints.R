@@ -113,11 +113,29 @@ tie_sets <- function(selectors, table) {
       sprintf("`tied` names only %s, with nothing to tie it to.", quoted(selectors[is_single]))
     )
   }
+  for (k in which(!is_single)) {
+    check_ties_something(table[rows[[k]], ], selectors[k], max(table$state))
+  }
   in_blocks <- unique(unlist(rows[!is_single]))
   c(
     list(unique(unlist(rows[is_single]))),
     unname(split(as.integer(in_blocks), table$any_state[in_blocks]))
   )
+}
+
+# With two states, each move that has coefficients leads to a state of its own.
+check_ties_something <- function(table, selector, n_states) {
+  if (n_states > 1 && all(table$owner == 0 & table$term != "") && !anyDuplicated(table$any_state)) {
+    abort(
+      "argument",
+      sprintf("`tied` names %s, which ties nothing: ", quoted(selector)),
+      "a block or term is tied only among the moves into one state.",
+      hint = sprintf(
+        "Name the parameters to tie, such as %s.",
+        listed(quoted(table$name), most = 2)
+      )
+    )
+  }
 }
 
 add_ties <- function(constraints, tied, table) {

@@ -6,10 +6,8 @@ fit_problem <- function(model, blocks, spec, constraints, control) {
   spec <- with_scaled_designs(spec, scalings)
   spec$parameters <- to_scaled(parameters, scalings)
   smoothed <- if (control$pseudocount > 0) {
-    is_smoothed <- function(block) {
-      identical(block$link, "simplex") && block$name %in% c("transition", "prob")
-    }
-    setdiff(positions_of_blocks(blocks, is_smoothed), c(which(parameters == 0), constraints$fixed))
+    held <- c(which(parameters == 0), constraints$fixed)
+    setdiff(positions_of_blocks(blocks, takes_pseudocount), held)
   }
   plan <- list(
     method = control$method,
@@ -33,6 +31,10 @@ fit_problem <- function(model, blocks, spec, constraints, control) {
   )
   problem$customs <- which(families_of(model) == "custom")
   problem
+}
+
+takes_pseudocount <- function(block) {
+  identical(block$link, "simplex") && block$name %in% c("transition", "prob")
 }
 
 with_fixed <- function(parameters, constraints) {

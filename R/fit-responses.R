@@ -30,7 +30,8 @@ as_families <- function(family, count) {
     abort(
       "argument",
       sprintf("`family` has %s entries, ", length(family)),
-      sprintf("but there is not a response for each: there are %s.", count)
+      sprintf("for %s.", counted(count, "response")),
+      hint = if (is.list(family)) "Join families that have options with `list()`, not `c()`."
     )
   }
   one <- function(x) {

@@ -1,6 +1,7 @@
 #' Fit again with changed arguments
 #'
-#' The fit holds its own data and settings, so this also works on one that was saved.
+#' The fit holds its own data and settings, so this also works on one that was saved. One that began
+#' from a given model begins there again.
 #'
 #' @param object A fit.
 #' @param formula. Changes to the formula, as in [update.formula()].
@@ -20,7 +21,10 @@ update.hmmkit_fit <- function(
   changes <- check_changes(list(...))
   settings <- c(object$settings, progress = interactive())
   if (!missing(formula.)) {
-    changes$x <- updated_formulas(settings[["x"]], formula.)
+    changes$x <- updated_formulas(settings[["x"]], formula., object)
+    if (inherits(settings[["x"]], "hmmkit_model")) {
+      settings$start <- settings$x
+    }
   }
   for (part in intersect(c("transition", "initial"), names(Filter(is_formula, changes)))) {
     if (is_formula(settings[[part]])) {
@@ -46,14 +50,29 @@ check_changes <- function(changes) {
   changes
 }
 
-updated_formulas <- function(old, new) {
+updated_formulas <- function(old, new, fit) {
   if (length(formulas_in(new)) == 0) {
     stop_argument("formula.", "a formula", new)
   }
-  if (!is_formula(new) || length(formulas_in(old)) == 0) {
+  if (!is_formula(new)) {
     return(new)
   }
+  if (length(formulas_in(old)) == 0) {
+    if (length(new) == 3 && !"." %in% all.vars(new[[2]])) {
+      return(new)
+    }
+    old <- lapply(responses_of(fit), implied_formula)
+  }
   lapply(formulas_in(old), updated_formula, new)
+}
+
+# The formula of a response that was given without one.
+implied_formula <- function(response) {
+  if (is.null(response$name)) {
+    abort("argument", "The fit's response has no name, so the formula must give it, as in `y ~ x`.")
+  }
+  left <- response$formula[[2]] %||% as.name(response$name)
+  stats::as.formula(call("~", left, 1), baseenv())
 }
 
 # A new term may use the variables around either formula.

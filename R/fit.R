@@ -8,12 +8,14 @@
 #' `y ~ x` gives each state its own regression, as [glm()] would, on the mean of the normal,
 #' multivariate normal and t, the mean log of the lognormal, the log mean of the Poisson, negative
 #' binomial and gamma, the log scale of the Weibull, the log-odds of the binomial, and the log-odds
-#' against the first symbol of the categorical. Offsets work. `cbind(a, b) ~ 1` is multivariate,
-#' and `list(a ~ 1, b ~ x)` has responses that are independent given the state.
+#' against the first symbol of the categorical. The other families take no covariates. A response's
+#' formula may have an offset. `cbind(a, b) ~ 1` is multivariate, and `list(a ~ 1, b ~ x)` has
+#' responses that are independent given the state.
 #'
 #' `transition = ~ x` is a multinomial logit for each row of the matrix, against staying. Row t's
 #' covariates drive the move into t. `initial = ~ x` is a logit against the first state, on the
-#' first row of each sequence. A covariate may be missing only where it is not used.
+#' first row of each sequence. A covariate may be missing only where it is not used. Transitions
+#' with covariates have no one stationary distribution, so they rule out `initial = "stationary"`.
 #'
 #' @section The order of the states:
 #' States found from automatic starts are sorted by the mean of the first response, taken over the
@@ -43,35 +45,39 @@
 #'
 #' @param x What to fit: data (as in [hmm_loglik()]), a formula or a list of formulas, or a model to
 #'   start from. Zeros among a start's probabilities are structural: they stay zero and are not
-#'   counted as parameters. Zeros that an earlier fit estimated are free to move.
+#'   counted as parameters. Zeros that an earlier fit estimated are free to move, and such a fit
+#'   hands on its constraints and weights.
 #' @param data The data for a formula or a model.
 #' @param n_states The number of states.
 #' @param ... Must be empty.
-#' @param family For each response, a name, an [hmm_family()] or an [emit_custom()]. By default
-#'   labels are categorical, numbers normal, and several numeric columns multivariate normal. Exact
-#'   zeros under a positive family add a mass at zero, with a message.
+#' @param family For each response, a name, an [hmm_family()] or an [emit_custom()]: several in a
+#'   vector or a `list()`, in order or by name. By default labels are categorical, numbers normal,
+#'   and several numeric columns multivariate normal. Exact zeros under a positive family add a mass
+#'   at zero, with a message.
 #' @param initial `"free"` (the default), `"stationary"`, a fixed vector, or a formula.
 #' @param transition A formula, or `NULL` for a constant matrix.
 #' @param ar How many earlier values of each normal, t or multivariate normal response enter its
 #'   mean. Lags never cross sequences. The likelihood conditions on the first `ar` rows of each, and
 #'   on rows that follow a missing value: these count as missing.
 #' @param known_states A column name or a vector of states, `NA` where unknown. The likelihood is
-#'   then joint with them. Labels name the states.
+#'   then joint with them. Labels name the states, in sorted order or that of a factor's levels.
 #' @param weights One for each sequence, or a column that is constant within each. A weight of 2
 #'   counts a sequence twice.
 #' @param fixed Parameters that keep their values: a named vector or list such as
 #'   `c("transition[1,2]" = 0, sd = 1)` or, with a start, just their names. Names are those of
-#'   [coef()][coef.hmmkit_model], or a whole block such as `"sd"`, or a term such as `"x"`.
+#'   [coef()][coef.hmmkit_model], or a whole block such as `"sd"`, or a term of a formula such as
+#'   `"x"` or `"ar1"`.
 #' @param tied Parameters that share a value. A block or term, such as `"sd"`, is tied across the
-#'   states. Single names in one vector are tied to each other, and a list gives several such sets.
-#' @param pseudocount Added to the expected count of each possible transition and symbol. `trace`
-#'   then includes the log-prior that this amounts to.
+#'   states; in the transitions, that joins the moves into one state. Single names in one vector are
+#'   tied to each other, and a list gives several such sets.
+#' @param pseudocount Added to the expected count of each possible transition and symbol that has no
+#'   covariates. `trace` then includes the log-prior that this amounts to.
 #' @param start A model to start from, when `x` is a formula. New slopes start at zero.
 #' @param method `"auto"` is EM with quasi-Newton acceleration. `"em"` is plain Baum-Welch, one
 #'   update an iteration; an update with no closed form is one scoring step. `"viterbi"` fits to the
 #'   best path alone, whose log-probability is then the `trace`.
-#' @param n_starts The number of automatic starts. The default is 12 for each state up to 64, and up
-#'   to 200 on small data.
+#' @param n_starts The number of automatic starts. The default is 12 for each state, but at most 64;
+#'   small data get more, up to 200.
 #' @param max_iter The most iterations for one start, 2000 by default. 0 returns the start.
 #' @param tol It stops when the log-likelihood rises by less than this. 0 runs all `max_iter`.
 #' @param progress Whether long fits show a progress bar.
@@ -79,8 +85,11 @@
 #' @inheritParams hmm_loglik
 #' @return A model of class `hmmkit_fit`, with the further fields `loglik`; `trace`, its value at
 #'   the start and after each iteration; `iterations`; `converged`; and `starts`, a data frame with
-#'   each start's outcome and the rows that it was judged on. Regression coefficients are in
-#'   `emission$coefficients` and `covariates`, in the data's units.
+#'   each `start`'s `loglik`, `iterations` and `outcome` (`"converged"`, `"unfinished"`,
+#'   `"dropped"`, `"collapsed"` or `"failed"`), the `rows` that it was judged on, and whether it is
+#'   the `best`. In a regression, `emission$coefficients` takes the place of the parameter that it
+#'   predicts. The chain's are `covariates$transition$coefficients` and
+#'   `covariates$initial$coefficients`. All are in the data's units.
 #' @seealso [summary()][summary.hmmkit_model], [vcov()][vcov.hmmkit_fit], [hmm_select()],
 #'   [hmm_decode()], [hmm_forecast()], and [hmm_last_fit()] after an interrupt.
 #' @examples
@@ -209,7 +218,11 @@ initial_problem <- function(settings, obs, start, control) {
   if (!is.null(start) && control$max_iter > 0 && is.null(obs$known)) {
     warn_if_identical(model)
   }
-  fit_problem(model, blocks, spec, constraints, control)
+  problem <- fit_problem(model, blocks, spec, constraints, control)
+  if (control$pseudocount > 0 && !any(vapply(blocks, takes_pseudocount, TRUE))) {
+    warn("`pseudocount` has no effect, since it does not act on probabilities with covariates.")
+  }
+  problem
 }
 
 fit_control <- function(settings) {

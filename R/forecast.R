@@ -3,12 +3,15 @@
 #' The state probabilities at the end of each sequence are carried `h` steps on, and the response
 #' at each step is a mixture of the states' laws. Intervals are that mixture's quantiles, and take
 #' the parameters as known. For an autoregression the means are exact, and the quantiles come from
-#' 20,000 simulated paths; for a custom family they come from its `draw` function.
+#' 20,000 simulated paths; for a custom family they come from its `draw` function. An autoregression
+#' needs the last `ar` values of each sequence. The interval of an angle is an arc about its mean
+#' direction, so an end may lie beyond \eqn{\pm\pi}.
 #'
 #' @inheritParams hmm_loglik
 #' @param h The number of steps ahead. It defaults to 1, or to what `newdata` covers.
 #' @param newdata The future values of any covariates: a data frame with `h` rows, or with `h` rows
-#'   for each sequence in turn. A binomial whose trials varied needs them in a column `size`.
+#'   for each sequence, in turn or matched by the fit's id column. A binomial whose trials vary
+#'   needs them too: in their own column or, for `cbind(successes, failures)`, in a column `size`.
 #' @param level The coverage of the intervals. Further levels add columns such as `lower_80`.
 #' @return A list of class `hmmkit_forecast`.
 #' * `states`: a matrix of steps by states, or with several sequences a list of them.

@@ -124,7 +124,14 @@ is_design <- function(design) {
     are_names(design[["variables"]]) &&
     are_names(design[["columns"]]) &&
     is.numeric(design[["means"]]) &&
-    length(design$means) == length(design$columns)
+    length(design$means) == length(design$columns) &&
+    has_sources(design)
+}
+
+# A design that was saved without them only cannot select a term by its label.
+has_sources <- function(design) {
+  sources <- design[["sources"]]
+  is.null(sources) || are_names(sources) && length(sources) == length(design$columns)
 }
 
 is_logit <- function(logit) {

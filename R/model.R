@@ -125,14 +125,16 @@ check_emissions <- function(emission, n, args) {
     hint <- if (is.matrix(emission)) "Wrap a matrix of probabilities in `emit_categorical()`."
     stop_argument(args[2], "an `emit_*()` object, or a named list of them", emission, hint)
   }
-  for (one in emissions_of(list(emission = emission))) {
+  emissions <- emissions_of(list(emission = emission))
+  for (k in seq_along(emissions)) {
+    one <- emissions[[k]]
     wrong <- setdiff(vapply(state_arrays(one), NROW, 1L), n)
     if (length(wrong) > 0) {
       abort(
         "model",
         sprintf(
           "`%s` describes %s, but `%s` has %s.",
-          args[2],
+          paste(c(args[2], names(emissions)[k]), collapse = "$"),
           counted(wrong[1], "state"),
           args[1],
           n

@@ -39,7 +39,12 @@ parameter_table <- function(model, blocks = model_blocks(model)) {
   tables <- lapply(seq_along(blocks), function(k) {
     block_table(blocks[[k]], k, prefixes[blocks[[k]]$owner + 1], model$states)
   })
-  list2DF(do.call(Map, c(list(c), tables)))
+  table <- list2DF(do.call(Map, c(list(c), tables)))
+  sources <- lapply(unname(designs_of(model)), function(design) {
+    if (length(design$sources) > 0) stats::setNames(design$sources, design$columns)
+  })
+  table$source <- unname(c(character(), unlist(sources))[table$term])
+  table
 }
 
 # The rows that `selector` names: one parameter, a block such as "sd", or a term such as "x".
@@ -47,14 +52,16 @@ select_parameters <- function(table, selector, arg) {
   if (!is_readable(selector)) {
     abort("argument", code(arg), " has text that cannot be read: ", quoted(selector), ".")
   }
-  with_term <- function(x) paste0(x, ":", table$term)
   single <- single_parameter(table, selector)
   if (length(single) > 0) {
     return(single)
   }
   all_terms <- startsWith(table$name, paste0(selector, ":")) & endsWith(selector, "]")
-  groups <- list(table$stem, table$field, with_term(table$stem), with_term(table$field), table$term)
-  found <- which(Reduce(`|`, lapply(groups, `==`, selector), all_terms) & nzchar(selector))
+  of_blocks <- function(term) {
+    list(term, paste0(table$stem, ":", term), paste0(table$field, ":", term))
+  }
+  groups <- c(list(table$stem, table$field), of_blocks(table$term), of_blocks(table$source))
+  found <- which(Reduce(`|`, lapply(groups, `%in%`, selector), all_terms) & nzchar(selector))
   if (length(found) == 0) {
     abort(
       "argument",

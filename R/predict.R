@@ -3,7 +3,8 @@
 #' The first three types describe the rows of `newdata` as a sequence, given its responses. The
 #' others describe the model at each row's covariates, and for a fit come with intervals from the
 #' delta method, on the log or logit scale where that keeps them in range. What rests on an estimate
-#' at the boundary, or on one that the data do not determine, has `NA` for its interval.
+#' at the boundary, or on one that the data do not determine, has `NA` for its interval. A row of
+#' the fit's own data that lacks a covariate has no estimate.
 #'
 #' @param object A model or a fit.
 #' @param newdata Data, as in [hmm_loglik()]. For those others it needs only the covariates,
@@ -16,7 +17,7 @@
 #' * `"stationary"`: the long-run state probabilities, were the covariates to stay as they are;
 #' * `"initial"`: the state probabilities of a first row with these covariates;
 #' * `"mean"`: each state's mean response, or symbol probabilities. Lags are at the response's
-#'   average, and a binomial whose trials vary has one trial.
+#'   average, and a `cbind(successes, failures)` whose trials vary has one trial.
 #' @param level The confidence level, or `NULL` for no intervals.
 #' @inheritParams hmm_loglik
 #' @return For the first three types, a value for each row. For the others, a data frame with the
@@ -44,7 +45,10 @@ predict.hmmkit_model <- function(
   type <- check_choice(type, eval(formals()$type), "type")
   by_row <- switch(type, response = fitted, state = hmm_decode, posterior = hmm_smooth)
   if (!is.null(by_row)) {
-    return(by_row(object, newdata, id, unknown = unknown, threads = threads))
+    return(withCallingHandlers(
+      by_row(object, newdata, id, unknown = unknown, threads = threads),
+      hmmkit_error = blame_newdata
+    ))
   }
   source <- if (type == "stationary") "transition" else type
   part <- if (source == "mean") emission_part(object) else chain_part(object, source)
@@ -62,10 +66,19 @@ predict.hmmkit_model <- function(
     errors <- delta_errors(check_fit(object, "object"), quantity$at, source)
     result[c("lower", "upper")] <- wald_interval(result$estimate, errors, quantity$link, level)
   }
-  covariates <- lapply(obs$data, take, result$row)
+  # A missing covariate had a stand-in, which must not show.
+  result[result$row %in% unlist(obs$gaps), -seq_along(quantity$labels)] <- NA
+  at_rows <- function(x, gaps) take(x, replace(result$row, result$row %in% gaps, NA))
+  covariates <- Map(at_rows, obs$data, obs$gaps)
   # The result's own columns keep their names.
   names(covariates) <- make.unique(c(names(result), names(covariates)))[-seq_along(result)]
   as_frame(c(covariates, result))
+}
+
+# The functions that do the work know this argument as `data`.
+blame_newdata <- function(error) {
+  error$message <- sub("^`data`", "`newdata`", error$message)
+  stop(error)
 }
 
 # The model cut down to one part, so that it needs no other covariates.
@@ -101,7 +114,8 @@ covariate_observations <- function(model, part, newdata) {
     lengths = rep(1L, obs$rows),
     rows = obs$rows,
     arg = "newdata",
-    is_new = !is.null(newdata)
+    is_new = !is.null(newdata),
+    gaps = lapply(variables, function(name) which(is_missing_value(column_of(obs$data, name))))
   )
 }
 

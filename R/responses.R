@@ -143,10 +143,14 @@ one_column <- function(x, label) {
   if (ncol(x) != 1) {
     abort(
       "data",
-      sprintf("%s has %s, ", label, counted(ncol(x), "column")),
-      "but the model has one response, so it is ambiguous.",
+      sprintf("%s has %s", label, counted(ncol(x), "column")),
+      if (!is.null(colnames(x))) {
+        sprintf(" that could be the response (%s)", listed(code(colnames(x)), most = 5))
+      },
+      ", but the model has one response, so it is ambiguous.",
       hint = c(
         "If one column is the response, pass only that one, and any other that `id` names.",
+        "If each is a response, give each its own family or emission.",
         rows_as_sequences
       )
     )

@@ -4,8 +4,9 @@
 #' @param n_states The numbers of states to fit.
 #' @param criterion What picks the best fit. A fit with a collapsed state is never the best, unless
 #'   all are.
-#' @return A list of class `hmmkit_selection`: a `table` with a row for each fit, the `fits` named
-#'   by their numbers of states, and the `best` of them.
+#' @return A list of class `hmmkit_selection`: a `table` with a row for each fit (`n_states`, `df`,
+#'   `loglik`, `AIC`, `BIC`, `converged` and `collapsed`), the `fits` named by their numbers of
+#'   states, and the `best` of them.
 #' @examples
 #' choice <- hmm_select(as.vector(discoveries), n_states = 1:3, family = "poisson")
 #' choice

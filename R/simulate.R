@@ -5,7 +5,8 @@
 #' @param seed `NULL`, or a seed for this call alone.
 #' @param n The length of each sequence. For a fit it defaults to the lengths of its own.
 #' @param data,id Covariates, with a row for each observation to draw, and their sequences. For a
-#'   fit with covariates they default to its own.
+#'   fit with covariates they default to its own. The trials of a `cbind(successes, failures)` come
+#'   from the response, or else from a column `size`.
 #' @param ... Must be empty.
 #' @return A data frame with the `id` of each sequence (numbered from 1), the `state`, and the
 #'   responses, with `y` for one that has no name. Any covariates follow. An autoregression starts
@@ -95,7 +96,13 @@ template_of_lengths <- function(n, needs_data, has_data) {
 binomial_sizes <- function(model, obs) {
   lapply(seq_along(emissions_of(model)), function(k) {
     if (has_own_sizes(emissions_of(model)[[k]])) {
-      in_sequence_order(rowSums(as_numbers(raw_response(k, model, obs), "The response", obs)), obs)
+      has_response <- all(responses_of(model)[[k]]$variables %in% colnames(obs$data))
+      sizes <- if (!has_response && "size" %in% colnames(obs$data)) {
+        check_counts(column_of(obs$data, "size"), "size")
+      } else {
+        rowSums(as_numbers(raw_response(k, model, obs), "The response", obs))
+      }
+      in_sequence_order(sizes, obs)
     }
   })
 }

@@ -2,7 +2,8 @@
 #'
 #' A stream keeps only its last few rows and one vector, so its memory does not grow. However the
 #' data are split between updates, it gives what [hmm_loglik()] and [hmm_filter()] would give on all
-#' of them. It is a plain list, and can be saved with [saveRDS()] and resumed.
+#' of them. An impossible observation is an error, and leaves the stream as it was. It is a plain
+#' list, and can be saved with [saveRDS()] and resumed.
 #'
 #' @inheritParams hmm_loglik
 #' @param lag How many later observations to wait for before reporting a state, which makes the

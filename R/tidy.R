@@ -23,15 +23,15 @@ as_tidy <- function(columns) {
 #' @param conf.int,conf.level Whether to add confidence intervals, and their level.
 #' @param data The data that the fit was made on, perhaps with further columns.
 #' @param newdata,id Other data and their sequences, as in [hmm_loglik()].
-#' @param ... Unused.
+#' @param ... Other arguments are ignored, as broom requires, unless they look like misspellings.
 #' @return A tibble.
 #' * `tidy()`: a row for each `term` of [coef()][coef.hmmkit_model], with its `estimate` and
 #'   `std.error`, a Wald `statistic` and `p.value` for regression coefficients, and any `conf.low`
-#'   and `conf.high`.
+#'   and `conf.high`. Errors are `NA` above 2,000 free parameters, and for a fit without its data.
 #' * `glance()`: one row, with `n_states`, `df`, `logLik`, `AIC`, `BIC`, `nobs` and `converged`.
 #' * `augment()`: the data, with the Viterbi `.state`, each state's smoothed probability
 #'   (`.prob_1` and so on), `.fitted`, and the one-step pseudo-residual `.resid`. With several
-#'   variables, the last two have a column for each.
+#'   variables, the last two have a column for each. A list of sequences also gets `.id`.
 #' @examples
 #' fit <- hmm_fit(waiting ~ 1, faithful, n_states = 2)
 #' tidy(fit, conf.int = TRUE)
@@ -44,8 +44,10 @@ tidy.hmmkit_fit <- function(
   conf.level = 0.95, # nolint: object_name_linter.
   ...
 ) {
+  check_not_misspelt(...)
   table <- parameter_table(check_fit(x, "x"))
-  errors <- if (is.null(x[["data"]])) NA_real_ else standard_errors(fit_covariance(x))
+  has_errors <- holds_data(x) && degrees_of_freedom(x) <= most_covariance_parameters
+  errors <- if (has_errors) standard_errors(fit_covariance(x)) else NA_real_
   result <- data.frame(term = table$name, estimate = table$value, std.error = errors)
   result[c("statistic", "p.value")] <- wald_tests(table, result$std.error)
   if (check_flag(conf.int, "conf.int")) {
@@ -71,11 +73,14 @@ glance.hmmkit_fit <- function(x, ...) {
 #' @rdname tidy.hmmkit_fit
 #' @export
 augment.hmmkit_fit <- function(x, data = NULL, newdata = NULL, id = NULL, ...) {
+  check_not_misspelt(...)
   check_fit(x, "x")
-  if (is.null(newdata) && identical(nrow(data), NROW(x[["data"]]))) {
-    id <- id %||% Find(Negate(rlang::is_string), x$settings["id"])
+  is_own <- is.null(newdata) && identical(nrow(data), NROW(x[["data"]]))
+  spec <- if (is_own) {
+    prepare_as_fitted(with_own_rows(x, data), NULL, id)
+  } else {
+    prepare_as_fitted(x, newdata %||% data, id)
   }
-  spec <- prepare_as_fitted(x, newdata %||% data, id)
   obs <- spec$obs
   posterior <- state_probabilities(spec)
   added <- c(
@@ -95,6 +100,17 @@ augment.hmmkit_fit <- function(x, data = NULL, newdata = NULL, id = NULL, ...) {
   }
   data[names(added)] <- lapply(added, in_input_order, obs)
   as_tidy(as_frame(data))
+}
+
+# The fit on a table of its own rows, which may have left out the columns that only the fit read.
+with_own_rows <- function(fit, data) {
+  for (name in intersect(c("id", "known_states", "weights"), names(fit$settings))) {
+    column <- fit$settings[[name]]
+    if (rlang::is_string(column) && !column %in% colnames(data)) {
+      fit$settings[[name]] <- if (name != "weights") column_of(fit$data, column)
+    }
+  }
+  replace(fit, "data", list(data))
 }
 
 # Whether the model has a law for some response, and any custom family the function `needed`.

@@ -37,3 +37,5 @@ write_report <- function(name, title, table, notes, sections = list("Results" = 
   writeLines(text, results_file(paste0(name, ".md")))
   writeLines(c(text, ""))
 }
+
+as_code <- function(call) paste0("`", gsub("\\s+", " ", deparse1(call)), "`")

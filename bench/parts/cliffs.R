@@ -9,15 +9,6 @@ plain_forward <- function(A, B, pi, O) {
   list(alpha = alpha, prob = sum(alpha[[length(O)]]))
 }
 
-textbook_inputs <- function() {
-  list(
-    A = rbind(c(0.5, 0.2, 0.3), c(0.3, 0.5, 0.2), c(0.2, 0.3, 0.5)),
-    B = cbind(R = c(0.5, 0.4, 0.7), W = c(0.5, 0.6, 0.3)),
-    pi = c(0.2, 0.4, 0.4),
-    O = c("R", "W", "R", "R", "W", "R", "W", "W")
-  )
-}
-
 cliff_inputs <- function(n = 1e6) {
   symbols <- new_job("categorical", 4, n, width = 4)
   bases <- c("A", "C", "G", "T")
@@ -74,8 +65,6 @@ cliff_groups <- list(
   alist(hmm_loglik(model, few, threads = 1), hmm_loglik(model, few, threads = 2)),
   alist(hmm_smooth(model, few, threads = 1), hmm_smooth(model, few, threads = 2))
 )
-
-as_code <- function(call) paste0("`", gsub("\\s+", " ", deparse1(call)), "`")
 
 bench_cliffs <- function() {
   set.seed(1)

@@ -10,12 +10,6 @@ default_fit_case <- function(family, n_states, n_rows, width = 1) {
   )
 }
 
-# States that are left less readily as `pull` grows.
-draw_pulled_states <- function(n_states, pull) {
-  moves <- stats::runif(length(pull)) > stats::plogis(2 + pull)
-  1L + cumsum(moves * sample.int(n_states - 1, length(pull), replace = TRUE)) %% n_states
-}
-
 # Both packages start from the same plain model, with the covariate's effects at zero.
 covariate_fit_case <- function(n_rows) {
   job <- new_job("normal", 2, n_rows)

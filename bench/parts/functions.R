@@ -86,14 +86,6 @@ log_density_inputs <- alist(
   y = log(job_densities(job))
 )
 
-lazy_inputs <- function(recipes, n) {
-  inputs <- list2env(list(n = n), parent = globalenv())
-  for (name in names(recipes)) {
-    do.call(delayedAssign, list(name, recipes[[name]], inputs, inputs))
-  }
-  inputs
-}
-
 time_at_sizes <- function(calls, recipes, family = "") {
   bind_rows(lapply(calls, function(call) {
     times <- lapply(function_sizes, function(n) time_call(call, lazy_inputs(recipes, n)))

@@ -13,19 +13,6 @@ long_inputs <- function(n_states, n_steps) {
   list(model = hmmkit_model(job), y = rep_len(job$y, n_steps))
 }
 
-# A ring on which each state stays, or moves on by one or two.
-ring_inputs <- function(n_states, n_steps, storage = identity) {
-  moves <- c(0.6, 0.3, 0.1)
-  from <- rep(seq_len(n_states), each = 3)
-  transition <- Matrix::sparseMatrix(from, (from + 0:2 - 1) %% n_states + 1, x = moves)
-  states <- cumsum(sample(0:2, n_steps, replace = TRUE, prob = moves)) %% n_states + 1
-  emission <- families$categorical$parameters(n_states, 16)
-  list(
-    model = hmm_model(storage(transition), emit_categorical(emission$prob)),
-    y = draw_observations("categorical", emission, states)
-  )
-}
-
 large_case <- function(kind, inputs, n_states, n_steps) {
   list(kind = kind, inputs = inputs, n_states = n_states, n_steps = n_steps)
 }

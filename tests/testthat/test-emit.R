@@ -54,7 +54,11 @@ for (name in names(cases)) {
       expect_near(fitted(model, y), states$smoothed[1:80, ] %*% case$mean, 1e-9)
     }
     bounds <- c(forecast$response$lower, forecast$response$upper)
-    below <- function(x) rowSums(rbind(ahead, ahead) * case$cdf(x))
+    cdf <- function(x) rowSums(rbind(ahead, ahead) * case$cdf(x))
+    # An angle is counted from the direction opposite its mean.
+    origin <- rep(forecast$response$mean, 2) + pi
+    around <- function(x) (cdf(wrap_angle(x)) - cdf(wrap_angle(origin))) %% 1
+    below <- if (name == "vonmises") around else cdf
     wanted <- rep(c(0.05, 0.95), each = 2)
     reached <- pmin(pmax(wanted, below(bounds - (case$discrete | bounds == 0))), below(bounds))
     # A custom family's quantiles come from 20,000 draws in each state.

@@ -67,3 +67,20 @@ test_that("constraints that cannot hold are errors", {
   refused("different kinds", tied = c("sd[1]", "mean[1]"))
   refused("different values", tied = "sd", fixed = list(sd = 1:2))
 })
+
+test_that("a term selects all the columns that it expands to", {
+  data <- chain_data(200)
+  fit <- hmm_fit(y ~ g + poly(x, 2), data, n_states = 2, tied = "g", fixed = c("poly(x, 2)" = 0))
+  estimates <- coef(fit)
+  expect_equal(
+    unname(estimates[c("mean[1]:gb", "mean[1]:gc")]),
+    unname(estimates[c("mean[2]:gb", "mean[2]:gc")])
+  )
+  expect_identical(unname(estimates[grep("poly", names(estimates))]), double(4))
+})
+
+test_that("a tie or a pseudocount that can have no effect says so", {
+  fit <- hmm_fit(y ~ 1, chain_data(200), n_states = 2, transition = ~x)
+  expect_refusal(update(fit, tied = "x"), "argument", "ties nothing", "transition[2,1]:x")
+  expect_warning(update(fit, pseudocount = 1), "no effect", class = "hmmkit_warning")
+})

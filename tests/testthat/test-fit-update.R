@@ -19,3 +19,20 @@ test_that("a fit to a vector takes a new vector as `x` or as `data`", {
   expect_equal(update(fit, x = data$z)$emission$mean[[1]], mean(data$z))
   expect_equal(update(fit, data = data$z)$emission$mean[[1]], mean(data$z))
 })
+
+test_that("a new formula keeps a given start and its structural zeros", {
+  data <- data.frame(flow = c(Nile), year = 1:100)
+  start <- hmm_model(rbind(c(0.9, 0.1), c(0, 1)), emit_normal(c(1100, 850), 130), c(1, 0))
+  fit <- update(hmm_fit(start, data["flow"]), flow ~ year, data = data)
+  expect_identical(coef(fit), coef(hmm_fit(flow ~ year, data, start = start)))
+  expect_identical(fit_df(fit), 7L)
+})
+
+test_that("a dot stands for a response that had a name but no formula", {
+  data <- chain_data(100)
+  expect_named(
+    update(hmm_fit(data["y"], 1), . ~ x, data = data)$emission,
+    c("family", "coefficients", "sd")
+  )
+  expect_refusal(update(hmm_fit(data$y, 1), . ~ x, data = data), "argument", "no name")
+})

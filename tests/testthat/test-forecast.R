@@ -33,3 +33,12 @@ test_that("the horizon and the level are checked", {
   expect_refusal(hmm_forecast(model_g(), 1, level = 95), "argument", "`level`")
   expect_refusal(hmm_forecast(model_g(), as.list(1:5000), h = 1e6), "memory", "GB")
 })
+
+test_that("the interval of an angle is an arc about its mean, wherever that is", {
+  bounds <- function(mu) {
+    unlist(hmm_forecast(hmm_model(two_state_moves, emit_vonmises(mu, 20)), NA)$response[-1])
+  }
+  for (turn in c(3.05, -3.1)) {
+    expect_near(bounds(c(0, 0.1) + turn), bounds(c(0, 0.1)) + turn, 1e-9)
+  }
+})

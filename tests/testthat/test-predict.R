@@ -54,3 +54,14 @@ test_that("missing covariates are errors", {
   expect_fit_error(predict(fit, data.frame(z = 1), "mean"), "no column `x`")
   expect_fit_error(predict(fit, data.frame(x = NA), "transition"), "`x` is missing")
 })
+
+test_that("a row that lacks a covariate has no prediction", {
+  data <- chain_data(100)
+  data[5, c("x", "y")] <- NA
+  fit <- hmm_fit(y ~ x, data, n_states = 2)
+  means <- predict(fit, type = "mean")
+  for (column in c("x", "estimate", "lower")) {
+    expect_identical(is.na(means[[column]]), means$row == 5)
+  }
+  expect_refusal(predict(fit, data["x"]), "data", "`newdata` has no column")
+})

@@ -34,3 +34,9 @@ test_that("the size must be given, and must fit", {
   expect_refusal(simulate(model_g(), n = 2, id = 1:2), "argument", "leave out `n`")
   expect_refusal(simulate(model_g(), nsim = 1e6, n = 1e6), "memory", "24 TB")
 })
+
+test_that("varying trials can be given as a column `size`", {
+  fit <- hmm_fit(cbind(s, f) ~ 1, data.frame(s = 1:6, f = c(4, 1)), 1, family = "binomial")
+  drawn <- simulate(fit, data = data.frame(size = c(5, 60)))
+  expect_equal(drawn$s + drawn$f, c(5, 60))
+})

@@ -40,3 +40,16 @@ test_that("the original data keep the fit's sequences", {
   fit <- hmm_fit(y ~ 1, data["y"], 2, id = data$id)
   expect_identical(augment(fit, data)$.prob_1, augment(fit)$.prob_1)
 })
+
+test_that("augment() on the fit's own rows keeps their known states", {
+  data <- transform(chain_data(200), y = y + rnorm(200, 0, 3))
+  fit <- hmm_fit(y ~ 1, data, known_states = "state", id = "id")
+  expect_identical(as.integer(augment(fit, data = data)$.state), data$state)
+  expect_identical(augment(fit, data = data["y"])$.prob_1, augment(fit)$.prob_1)
+})
+
+test_that("tidy() gives the estimates of a large fit, and catches a misspelt argument", {
+  fit <- hmm_fit(rep(paste0("w", 1:1100), 2), n_states = 2, n_starts = 1, max_iter = 1)
+  expect_identical(tidy(fit, effects = "fixed")$estimate, unname(coef(fit)))
+  expect_refusal(tidy(fit, conf.levl = 0.9), "argument", "conf.level")
+})

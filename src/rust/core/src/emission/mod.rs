@@ -142,6 +142,10 @@ pub trait Predictive: Sync {
     fn is_atom(&self, _x: f64) -> bool {
         false
     }
+    /// Whether values are angles, whose tails are counted from minus pi.
+    fn is_angle(&self) -> bool {
+        false
+    }
     fn add_mean(&self, given: Given, weight: f64, sums: &mut [f64]);
     /// Of one coordinate's marginal law.
     fn tails(&self, given: Given, coordinate: usize, x: f64) -> Tails;

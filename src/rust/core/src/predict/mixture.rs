@@ -1,5 +1,7 @@
 //! The law of one response when its state is known only by probabilities.
 
+use std::f64::consts::{PI, TAU};
+
 use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 use rand::RngExt;
 
@@ -89,6 +91,18 @@ impl Mixed<'_> {
         })
     }
 
+    /// Counted from the direction opposite the mean, so that an interval is an arc about the mean.
+    fn angle_quantile(&self, index: usize, p: f64) -> f64 {
+        let mut mean = [0.0; 2];
+        self.parts(index).for_each(|(weight, given)| self.law.add_mean(given, weight, &mut mean));
+        let wound = |x: f64| {
+            let turns = (x / TAU).round();
+            turns + mixed_tails(self.law, self.parts(index), 0, x - turns * TAU).0
+        };
+        let level = wound(mean[1].atan2(mean[0]) - PI) + p;
+        least(|x| wound(x) >= level)
+    }
+
     /// `output` has a column for each coordinate and probability, coordinates first.
     pub fn quantiles(
         &self,
@@ -100,7 +114,10 @@ impl Mixed<'_> {
         self.fill_rows(output, (tails, 0), control, |index, _, quantiles| {
             for (k, quantile) in quantiles.iter_mut().enumerate() {
                 let p = probabilities[k / d];
-                *quantile = least(|x| mixed_tails(self.law, self.parts(index), k % d, x).0 >= p);
+                *quantile = match self.law.is_angle() {
+                    true => self.angle_quantile(index, p),
+                    false => least(|x| mixed_tails(self.law, self.parts(index), k % d, x).0 >= p),
+                };
             }
         })
     }

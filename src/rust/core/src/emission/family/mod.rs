@@ -124,7 +124,7 @@ pub trait Family: Copy + Sync + 'static {
     const IN_SUPPORT: f64 = if Self::DISCRETE { 0.0 } else { 0.5 };
     /// How many of the features are used.
     const FEATURES: usize = 1;
-    const MEAN_LEN: usize = 1;
+    const IS_ANGLE: bool = false;
 
     #[inline(always)]
     fn features<S: Simd>(x: V<S>, _size: V<S>) -> Features<S> {

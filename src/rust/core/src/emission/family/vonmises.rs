@@ -84,7 +84,7 @@ impl Family for VonMises {
     const LINKS: &'static [Link] = &[Link::Identity, Link::Log];
     const TAKES_ZERO_MASS: bool = false;
     const FEATURES: usize = 2;
-    const MEAN_LEN: usize = 2;
+    const IS_ANGLE: bool = true;
 
     /// Half angles keep `1 - cos` accurate near the mean, as `2 sin^2`.
     #[inline(always)]

@@ -38,7 +38,11 @@ impl<F: Family> Bound<'_, F> {
 
 impl<F: Family> Predictive for Bound<'_, F> {
     fn mean_len(&self) -> usize {
-        F::MEAN_LEN
+        1 + usize::from(F::IS_ANGLE)
+    }
+
+    fn is_angle(&self) -> bool {
+        F::IS_ANGLE
     }
 
     fn observed(&self, place: Place, _: usize) -> f64 {
