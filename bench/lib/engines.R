@@ -31,13 +31,21 @@ hmmkit_engines <- function() {
   ))
 }
 
+# Runs in the peers' R if the package is installed there, or else in this one. NULL if in neither.
+optional_engine <- function(package) {
+  if (dir.exists(file.path(Sys.getenv("HMMKIT_R_PEERS_ENV"), "lib", "R", "library", package))) {
+    r_engine(peer_r_command(), package)
+  } else if (nzchar(system.file(package = package))) {
+    r_engine(r_command(), package)
+  }
+}
+
 # The usual winners come first, so that the others can be stopped once they are behind.
 peer_engines <- function() {
   python <- function(name) list(command = c(python_command(), "bench/engines/worker.py", name))
-  optional <- Filter(function(name) nzchar(system.file(package = name)), c("LaMa", "seqHMM"))
   c(
     sapply(c("dynamax", "hmmlearn", "hmmlearn_log"), python, simplify = FALSE),
-    sapply(optional, r_engine, rscript = r_command(), simplify = FALSE),
+    Filter(Negate(is.null), sapply(c("LaMa", "seqHMM"), optional_engine, simplify = FALSE)),
     sapply(
       c("mhsmm", "HiddenMarkov", "depmixS4"), r_engine,
       rscript = peer_r_command(), simplify = FALSE
