@@ -31,6 +31,8 @@ engine_stationary <- function(spec) .Call(wrap__engine_stationary, spec)
 
 engine_transitions <- function(spec) .Call(wrap__engine_transitions, spec)
 
+engine_parameters <- function(spec) .Call(wrap__engine_parameters, spec)
+
 engine_starts <- function(spec, plan, count, seed, labelled) .Call(wrap__engine_starts, spec, plan, count, seed, labelled)
 
 engine_fit <- function(spec, plan, starts) .Call(wrap__engine_fit, spec, plan, starts)

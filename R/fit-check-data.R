@@ -34,10 +34,19 @@ any_observed <- function(spec) {
 
 check_variables <- function(spec, names, label) {
   y <- as.matrix(whole(spec$y))
-  names <- if (is.null(names)) paste("column", seq_len(ncol(y))) else code(names)
-  for (name in names[spec$summary["missing", ] == nrow(y)]) {
-    stop_unobserved(paste(name, "of", label))
+  for (column in which(spec$summary["missing", ] == nrow(y))) {
+    stop_unobserved(paste(name_columns(column, names), "of", label))
   }
+  if (!spec$diagonal) {
+    check_independent(y, names, label)
+  }
+}
+
+name_columns <- function(columns, names) {
+  if (is.null(names)) paste("column", columns) else code(names[columns])
+}
+
+check_independent <- function(y, names, label) {
   # NULL if too few of the rows are complete to tell.
   dependent <- function(rows) {
     rows <- y[seq_len(min(nrow(y), rows)), , drop = FALSE]
@@ -45,17 +54,18 @@ check_variables <- function(spec, names, label) {
     if (nrow(rows) > ncol(y)) dependent_columns(rows - rep(colMeans(rows), each = nrow(rows)))
   }
   # The first rows nearly always show that the columns are independent.
-  if (!spec$diagonal && ncol(y) > 1 && !identical(dependent(20 + 3 * ncol(y)), integer())) {
-    found <- names[dependent(nrow(y))]
-    if (length(found) > 0) {
-      abort(
-        "data",
-        sprintf("%s of %s", listed(found), label),
-        if (length(found) == 1) " is constant" else " are collinear",
-        ", so no covariance matrix fits them.",
-        hint = "Drop a column, or use `hmm_family(\"mvnormal\", covariance = \"diagonal\")`."
-      )
-    }
+  if (ncol(y) == 1 || identical(dependent(20 + 3 * ncol(y)), integer())) {
+    return(invisible())
+  }
+  found <- dependent(nrow(y))
+  if (length(found) > 0) {
+    abort(
+      "data",
+      sprintf("%s of %s", listed(name_columns(found, names)), label),
+      if (length(found) == 1) " is constant" else " are collinear",
+      ", so no covariance matrix fits them.",
+      hint = "Drop a column, or use `hmm_family(\"mvnormal\", covariance = \"diagonal\")`."
+    )
   }
 }
 
@@ -66,7 +76,12 @@ dependent_columns <- function(x) {
   if (any(sizes == 0)) {
     return(which(sizes == 0)[1])
   }
-  spectrum <- eigen(products / outer(sizes, sizes), symmetric = TRUE)
+  correlations <- products / tcrossprod(sizes)
+  # The least eigenvalue is at least the determinant over e, which is much quicker to find.
+  if (det(correlations) > 1e-9) {
+    return(integer())
+  }
+  spectrum <- eigen(correlations, symmetric = TRUE)
   if (spectrum$values[ncol(x)] < 1e-13) {
     which(abs(spectrum$vectors[, ncol(x)]) > 1e-6)
   } else {

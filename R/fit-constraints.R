@@ -14,8 +14,9 @@ zero_probabilities <- function(parameters, blocks) {
   if (length(zeros) == 0) zeros else zeros[is_probability(block_links(blocks)[zeros])]
 }
 
-fit_constraints <- function(settings, model, blocks, start) {
-  parameters <- flatten(blocks)
+fit_constraints <- function(settings, spec, blocks, start) {
+  model <- spec$model
+  parameters <- spec$parameters
   constraints <- list(fixed = integer(), values = double(), ties = list(), structural = integer())
   if (!is.null(start)) {
     structural <- zero_probabilities(parameters, blocks)

@@ -136,7 +136,11 @@ with_derived_fields <- function(model) {
     }
     emission
   }
-  set_emissions(model, lapply(emissions_of(model), wrap))
+  if (any(families_of(model) == "vonmises")) {
+    set_emissions(model, lapply(emissions_of(model), wrap))
+  } else {
+    model
+  }
 }
 
 wrap_angle <- function(x) {

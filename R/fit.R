@@ -187,8 +187,12 @@ fit_data <- function(settings, data, cluster = NULL) {
 
 fit_observations <- function(settings, obs, workers = NULL, data = NULL) {
   control <- fit_control(settings)
-  start <- given_start(settings, control)
-  problem <- initial_problem(settings, obs, start, control)
+  problem <- if (is.null(workers)) tidy_problem(settings, obs, control)
+  start <- problem$model %||% given_start(settings, control)
+  problem <- problem %||% initial_problem(settings, obs, start, control)
+  if (!is.null(start) && control$max_iter > 0 && is.null(obs$known)) {
+    warn_if_identical(problem$model)
+  }
   outcome <- run_fit(problem, is.null(start), control, workers)
   fit <- new_fit(problem, outcome, stored_settings(settings, obs), data)
   fit$nobs <- workers$nobs
@@ -214,15 +218,26 @@ initial_problem <- function(settings, obs, start, control) {
   blocks <- model_blocks(model)
   spec <- make_spec(model, obs, settings[["threads"]], control$unknown, blocks)
   check_responses_observed(spec)
-  constraints <- fit_constraints(settings, model, blocks, start)
-  if (!is.null(start) && control$max_iter > 0 && is.null(obs$known)) {
-    warn_if_identical(model)
-  }
+  constraints <- fit_constraints(settings, spec, blocks, start)
   problem <- fit_problem(model, blocks, spec, constraints, control)
   if (control$pseudocount > 0 && !any(vapply(blocks, takes_pseudocount, TRUE))) {
     warn("`pseudocount` has no effect, since it does not act on probabilities with covariates.")
   }
   problem
+}
+
+# The same for a plain model and bare numbers, which the engine checks as it reads them.
+tidy_problem <- function(settings, obs, control) {
+  spec <- tidy_fit_spec(settings, obs)
+  if (is.null(spec)) {
+    return(NULL)
+  }
+  model <- spec$model
+  if (is.matrix(obs$data)) {
+    check_independent(obs$data, emission_labels(unclass(model$emission)), code(obs$arg))
+  }
+  blocks <- model_blocks(model)
+  fit_problem(model, blocks, spec, fit_constraints(settings, spec, blocks, model), control)
 }
 
 fit_control <- function(settings) {

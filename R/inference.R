@@ -32,9 +32,9 @@ hmm_loglik <- function(
 ) {
   check_no_dots(...)
   if (!check_flag(by_sequence, "by_sequence")) {
+    each <- if_tidy(model, data, id, threads, unknown, engine_loglik)
     return(
-      if_tidy(model, data, id, threads, unknown, engine_loglik) %||%
-        total_loglik(prepare(model, data, id, threads, unknown))
+      if (is.null(each)) total_loglik(prepare(model, data, id, threads, unknown)) else sum(each)
     )
   }
   spec <- prepare(model, data, id, threads, unknown)

@@ -1,8 +1,5 @@
 # Each emission's part of a spec: its response, checked and in sequence order.
 
-# Counts below this, and few beside the rows, get a table of densities.
-most_tabled_cells <- 2e5
-
 emission_spec <- function(k, model, obs, options) {
   emission <- unclass(emissions_of(model)[[k]])
   response <- responses_of(model)[[k]]
@@ -69,17 +66,14 @@ numeric_spec <- function(x, emission, label, obs, options) {
   support <- support_of(emission)
   zero <- !is.null(emission[["zero_mass"]])
   check_support(x, summary, support, zero, label, obs)
-  largest <- summary[["max", 1]]
-  tabled <- support == "count" &&
-    largest >= 0 &&
-    largest < min(obs$rows / 2, most_tabled_cells / length(options$states))
   covariance <- emission[["covariance"]] %||% "full"
   list(
     family = emission$family,
     y = in_sequence_order(x, obs),
     zero = zero,
     summary = summary,
-    largest = if (tabled) largest,
+    # With the rows that it is the largest of, so that all workers agree whether to table counts.
+    largest = if (support == "count") c(summary[["max", 1]], obs$rows),
     diagonal = covariance == "diagonal",
     tied = covariance == "tied"
   )

@@ -57,14 +57,16 @@ An object of class \code{hmmkit_emission}.
 }
 \description{
 Each describes the observation in every state, for \code{\link[=hmm_model]{hmm_model()}}. Parameters have a value for
-each state, and a single value is used for all. They are named as in R's own density functions,
-and become the object's fields. Names on a parameter name the states.
+each state, and where one of them does, another may have a single value for all. They are named
+as in R's own density functions, and become the object's fields. Names on a parameter name the
+states.
 }
 \details{
 The t density is \code{dt((x - location) / scale, df) / scale}. The von Mises density, for angles in
 radians, is \eqn{\exp(\kappa \cos(x - \mu)) / (2 \pi I_0(\kappa))}. With a \code{zero_mass} of \code{z},
-an observation is zero with probability \code{z} and otherwise comes from the family. A t with \code{df}
-of 1 or less has no mean, and fitted values and forecasts use its \code{location}.
+an observation is zero with probability \code{z} and otherwise comes from the family, which for counts
+can also give zero. A t with \code{df} of 1 or less has no mean, and fitted values and forecasts use
+its \code{location}.
 }
 \examples{
 emit_categorical(rbind(fair = c(heads = 0.5, tails = 0.5), bent = c(0.8, 0.2)))

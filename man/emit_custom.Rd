@@ -31,7 +31,8 @@ for forecast intervals.}
 
 \item{cdf}{\verb{function(y, par)}, the distribution function. It is needed for residuals.}
 
-\item{mean}{\verb{function(par)}, the mean. It is needed for fitted values and forecast means.}
+\item{mean}{\verb{function(par)}, the mean. It is needed for fitted values, and makes forecast means
+exact.}
 
 \item{discrete}{Whether the values are whole numbers, so that residuals are randomised.}
 

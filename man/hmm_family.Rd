@@ -28,8 +28,8 @@ for one full matrix that all states share.}
 \item{size}{For the binomial: the number of trials, or the name of a column that holds it. It
 is not needed for a response of zeros and ones, or one written \code{cbind(successes, failures)}.}
 
-\item{zero_mass}{For counts and positive values: \code{TRUE} adds a point mass at zero, which for
-counts is zero inflation.}
+\item{zero_mass}{For counts, positive values and the beta: \code{TRUE} adds a point mass at zero,
+which for counts is zero inflation.}
 }
 \value{
 An object of class \code{hmmkit_family}.

@@ -33,7 +33,8 @@ hmm_fit(
 \arguments{
 \item{x}{What to fit: data (as in \code{\link[=hmm_loglik]{hmm_loglik()}}), a formula or a list of formulas, or a model to
 start from. Zeros among a start's probabilities are structural: they stay zero and are not
-counted as parameters. Zeros that an earlier fit estimated are free to move.}
+counted as parameters. Zeros that an earlier fit estimated are free to move, and such a fit
+hands on its constraints and weights.}
 
 \item{data}{The data for a formula or a model.}
 
@@ -41,9 +42,10 @@ counted as parameters. Zeros that an earlier fit estimated are free to move.}
 
 \item{...}{Must be empty.}
 
-\item{family}{For each response, a name, an \code{\link[=hmm_family]{hmm_family()}} or an \code{\link[=emit_custom]{emit_custom()}}. By default
-labels are categorical, numbers normal, and several numeric columns multivariate normal. Exact
-zeros under a positive family add a mass at zero, with a message.}
+\item{family}{For each response, a name, an \code{\link[=hmm_family]{hmm_family()}} or an \code{\link[=emit_custom]{emit_custom()}}: several in a
+vector or a \code{list()}, in order or by name. By default labels are categorical, numbers normal,
+and several numeric columns multivariate normal. Exact zeros under a positive family add a mass
+at zero, with a message.}
 
 \item{id}{A column name or a vector that splits the rows into sequences, which may be interleaved
 and of any lengths. A fit's own id column is used if \code{data} has it.}
@@ -57,20 +59,22 @@ mean. Lags never cross sequences. The likelihood conditions on the first \code{a
 on rows that follow a missing value: these count as missing.}
 
 \item{known_states}{A column name or a vector of states, \code{NA} where unknown. The likelihood is
-then joint with them. Labels name the states.}
+then joint with them. Labels name the states, in sorted order or that of a factor's levels.}
 
 \item{weights}{One for each sequence, or a column that is constant within each. A weight of 2
 counts a sequence twice.}
 
 \item{fixed}{Parameters that keep their values: a named vector or list such as
 \code{c("transition[1,2]" = 0, sd = 1)} or, with a start, just their names. Names are those of
-\link[=coef.hmmkit_model]{coef()}, or a whole block such as \code{"sd"}, or a term such as \code{"x"}.}
+\link[=coef.hmmkit_model]{coef()}, or a whole block such as \code{"sd"}, or a term of a formula such as
+\code{"x"} or \code{"ar1"}.}
 
 \item{tied}{Parameters that share a value. A block or term, such as \code{"sd"}, is tied across the
-states. Single names in one vector are tied to each other, and a list gives several such sets.}
+states; in the transitions, that joins the moves into one state. Single names in one vector are
+tied to each other, and a list gives several such sets.}
 
-\item{pseudocount}{Added to the expected count of each possible transition and symbol. \code{trace}
-then includes the log-prior that this amounts to.}
+\item{pseudocount}{Added to the expected count of each possible transition and symbol that has no
+covariates. \code{trace} then includes the log-prior that this amounts to.}
 
 \item{start}{A model to start from, when \code{x} is a formula. New slopes start at zero.}
 
@@ -78,8 +82,8 @@ then includes the log-prior that this amounts to.}
 update an iteration; an update with no closed form is one scoring step. \code{"viterbi"} fits to the
 best path alone, whose log-probability is then the \code{trace}.}
 
-\item{n_starts}{The number of automatic starts. The default is 12 for each state up to 64, and up
-to 200 on small data.}
+\item{n_starts}{The number of automatic starts. The default is 12 for each state, but at most 64;
+small data get more, up to 200.}
 
 \item{max_iter}{The most iterations for one start, 2000 by default. 0 returns the start.}
 
@@ -96,8 +100,11 @@ to 200 on small data.}
 \value{
 A model of class \code{hmmkit_fit}, with the further fields \code{loglik}; \code{trace}, its value at
 the start and after each iteration; \code{iterations}; \code{converged}; and \code{starts}, a data frame with
-each start's outcome and the rows that it was judged on. Regression coefficients are in
-\code{emission$coefficients} and \code{covariates}, in the data's units.
+each \code{start}'s \code{loglik}, \code{iterations} and \code{outcome} (\code{"converged"}, \code{"unfinished"},
+\code{"dropped"}, \code{"collapsed"} or \code{"failed"}), the \code{rows} that it was judged on, and whether it is
+the \code{best}. In a regression, \code{emission$coefficients} takes the place of the parameter that it
+predicts. The chain's are \code{covariates$transition$coefficients} and
+\code{covariates$initial$coefficients}. All are in the data's units.
 }
 \description{
 Finds the maximum likelihood model. Unless it is given a start, it tries many, drawn from the
@@ -109,12 +116,14 @@ values never beats a sound one. \code{\link[=set.seed]{set.seed()}} fixes the re
 \code{y ~ x} gives each state its own regression, as \code{\link[=glm]{glm()}} would, on the mean of the normal,
 multivariate normal and t, the mean log of the lognormal, the log mean of the Poisson, negative
 binomial and gamma, the log scale of the Weibull, the log-odds of the binomial, and the log-odds
-against the first symbol of the categorical. Offsets work. \code{cbind(a, b) ~ 1} is multivariate,
-and \code{list(a ~ 1, b ~ x)} has responses that are independent given the state.
+against the first symbol of the categorical. The other families take no covariates. A response's
+formula may have an offset. \code{cbind(a, b) ~ 1} is multivariate, and \code{list(a ~ 1, b ~ x)} has
+responses that are independent given the state.
 
 \code{transition = ~ x} is a multinomial logit for each row of the matrix, against staying. Row t's
 covariates drive the move into t. \code{initial = ~ x} is a logit against the first state, on the
-first row of each sequence. A covariate may be missing only where it is not used.
+first row of each sequence. A covariate may be missing only where it is not used. Transitions
+with covariates have no one stationary distribution, so they rule out \code{initial = "stationary"}.
 }
 
 \section{The order of the states}{

@@ -33,7 +33,8 @@ and of any lengths. A fit's own id column is used if \code{data} has it.}
 \item{...}{Must be empty.}
 
 \item{newdata}{The future values of any covariates: a data frame with \code{h} rows, or with \code{h} rows
-for each sequence in turn. A binomial whose trials varied needs them in a column \code{size}.}
+for each sequence, in turn or matched by the fit's id column. A binomial whose trials vary
+needs them too: in their own column or, for \code{cbind(successes, failures)}, in a column \code{size}.}
 
 \item{level}{The coverage of the intervals. Further levels add columns such as \code{lower_80}.}
 
@@ -54,7 +55,9 @@ list of such data frames.
 The state probabilities at the end of each sequence are carried \code{h} steps on, and the response
 at each step is a mixture of the states' laws. Intervals are that mixture's quantiles, and take
 the parameters as known. For an autoregression the means are exact, and the quantiles come from
-20,000 simulated paths; for a custom family they come from its \code{draw} function.
+20,000 simulated paths; for a custom family they come from its \code{draw} function. An autoregression
+needs the last \code{ar} values of each sequence. The interval of an angle is an arc about its mean
+direction, so an end may lie beyond \eqn{\pm\pi}.
 }
 \examples{
 fit <- hmm_fit(as.vector(discoveries), n_states = 2, family = "poisson")

@@ -15,8 +15,9 @@ hmm_select(x, data = NULL, n_states = 1:5, ..., criterion = c("BIC", "AIC"))
 all are.}
 }
 \value{
-A list of class \code{hmmkit_selection}: a \code{table} with a row for each fit, the \code{fits} named
-by their numbers of states, and the \code{best} of them.
+A list of class \code{hmmkit_selection}: a \code{table} with a row for each fit (\code{n_states}, \code{df},
+\code{loglik}, \code{AIC}, \code{BIC}, \code{converged} and \code{collapsed}), the \code{fits} named by their numbers of
+states, and the \code{best} of them.
 }
 \description{
 Compare numbers of states

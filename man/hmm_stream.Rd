@@ -43,7 +43,8 @@ With \code{id}, \code{probs} and \code{filtered} have a row for each sequence, a
 \description{
 A stream keeps only its last few rows and one vector, so its memory does not grow. However the
 data are split between updates, it gives what \code{\link[=hmm_loglik]{hmm_loglik()}} and \code{\link[=hmm_filter]{hmm_filter()}} would give on all
-of them. It is a plain list, and can be saved with \code{\link[=saveRDS]{saveRDS()}} and resumed.
+of them. An impossible observation is an error, and leaves the stream as it was. It is a plain
+list, and can be saved with \code{\link[=saveRDS]{saveRDS()}} and resumed.
 }
 \examples{
 stream <- hmm_stream(hmm_fit(Nile, n_states = 2), lag = 2)

@@ -31,7 +31,7 @@ and for a fit defaults to its own.}
 \item \code{"stationary"}: the long-run state probabilities, were the covariates to stay as they are;
 \item \code{"initial"}: the state probabilities of a first row with these covariates;
 \item \code{"mean"}: each state's mean response, or symbol probabilities. Lags are at the response's
-average, and a binomial whose trials vary has one trial.
+average, and a \code{cbind(successes, failures)} whose trials vary has one trial.
 }}
 
 \item{id}{A column name or a vector that splits the rows into sequences, which may be interleaved
@@ -54,7 +54,8 @@ covariates, the \code{row} of \code{newdata}, what is predicted (\code{from} and
 The first three types describe the rows of \code{newdata} as a sequence, given its responses. The
 others describe the model at each row's covariates, and for a fit come with intervals from the
 delta method, on the log or logit scale where that keeps them in range. What rests on an estimate
-at the boundary, or on one that the data do not determine, has \code{NA} for its interval.
+at the boundary, or on one that the data do not determine, has \code{NA} for its interval. A row of
+the fit's own data that lacks a covariate has no estimate.
 }
 \examples{
 roads <- as.data.frame(Seatbelts)

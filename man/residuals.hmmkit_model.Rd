@@ -48,7 +48,8 @@ A normal pseudo-residual is \eqn{\Phi^{-1}(F_t(y_t))}, where \eqn{F_t} is the mo
 distribution function for row t. Under the true model they are standard normal. For counts,
 symbols and exact zeros the probability is drawn evenly from the jump in \eqn{F_t}, so use
 \code{\link[=set.seed]{set.seed()}}. A multivariate response has one for each variable, from its marginal law, and
-angles are counted from \eqn{-\pi}.
+angles are counted from \eqn{-\pi}. None is larger than 37.5, where a tail probability reaches
+the least double.
 }
 \details{
 A fitted value is the mean of the states' laws, weighted by the smoothed state probabilities. For

@@ -16,7 +16,8 @@
 \item{n}{The length of each sequence. For a fit it defaults to the lengths of its own.}
 
 \item{data, id}{Covariates, with a row for each observation to draw, and their sequences. For a
-fit with covariates they default to its own.}
+fit with covariates they default to its own. The trials of a \code{cbind(successes, failures)} come
+from the response, or else from a column \code{size}.}
 
 \item{...}{Must be empty.}
 }

@@ -17,7 +17,7 @@
 
 \item{conf.int, conf.level}{Whether to add confidence intervals, and their level.}
 
-\item{...}{Unused.}
+\item{...}{Other arguments are ignored, as broom requires, unless they look like misspellings.}
 
 \item{data}{The data that the fit was made on, perhaps with further columns.}
 
@@ -28,11 +28,11 @@ A tibble.
 \itemize{
 \item \code{tidy()}: a row for each \code{term} of \link[=coef.hmmkit_model]{coef()}, with its \code{estimate} and
 \code{std.error}, a Wald \code{statistic} and \code{p.value} for regression coefficients, and any \code{conf.low}
-and \code{conf.high}.
+and \code{conf.high}. Errors are \code{NA} above 2,000 free parameters, and for a fit without its data.
 \item \code{glance()}: one row, with \code{n_states}, \code{df}, \code{logLik}, \code{AIC}, \code{BIC}, \code{nobs} and \code{converged}.
 \item \code{augment()}: the data, with the Viterbi \code{.state}, each state's smoothed probability
 (\code{.prob_1} and so on), \code{.fitted}, and the one-step pseudo-residual \code{.resid}. With several
-variables, the last two have a column for each.
+variables, the last two have a column for each. A list of sequences also gets \code{.id}.
 }
 }
 \description{

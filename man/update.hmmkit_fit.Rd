@@ -18,7 +18,8 @@
 A new fit.
 }
 \description{
-The fit holds its own data and settings, so this also works on one that was saved.
+The fit holds its own data and settings, so this also works on one that was saved. One that began
+from a given model begins there again.
 }
 \examples{
 fit <- hmm_fit(waiting ~ 1, faithful, n_states = 2)

@@ -84,3 +84,22 @@ test_that("a tie or a pseudocount that can have no effect says so", {
   expect_refusal(update(fit, tied = "x"), "argument", "ties nothing", "transition[2,1]:x")
   expect_warning(update(fit, pseudocount = 1), "no effect", class = "hmmkit_warning")
 })
+
+test_that("a large emission matrix gets Baum-Welch's update around a fixed entry", {
+  set.seed(1)
+  for (n in 2:3) {
+    model <- hmm_model(
+      prop.table(diag(n) + 1, 1),
+      emit_categorical(prop.table(matrix(runif(n * 700), n), 1))
+    )
+    y <- c(1:700, sample(700, 900, replace = TRUE))
+    counts <- t(rowsum(hmm_smooth(model, y), y))
+    step <- function(...) hmm_fit(model, y, method = "em", max_iter = 1, ...)$emission$prob
+    expect_near(step(), prop.table(counts, 1), 1e-14)
+    counts[2, 300] <- 0
+    expected <- prop.table(counts, 1)
+    expected[2, ] <- expected[2, ] * (1 - model$emission$prob[2, 300])
+    expected[2, 300] <- model$emission$prob[2, 300]
+    expect_near(step(fixed = "prob[2,300]"), expected, 1e-14)
+  }
+})

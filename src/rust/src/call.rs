@@ -22,8 +22,9 @@ pub struct Callback(Function);
 unsafe impl Sync for Callback {}
 
 impl Callback {
-    pub fn new(function: &Robj) -> Option<Self> {
-        function.as_function().map(Self)
+    pub fn new(function: Value) -> Option<Self> {
+        // SAFETY: a view is of a live R value.
+        unsafe { Robj::from_sexp(function.given()?.0) }.as_function().map(Self)
     }
 
     /// `None` if R raised an error or was interrupted.

@@ -36,7 +36,7 @@ fn engine_summary(columns: Robj, threads: Robj) -> Robj {
 
 #[extendr]
 fn engine_group(ids: Robj) -> Robj {
-    run(Value::of(&ids).field("threads"), |control| {
+    run(Value::null(), |control| {
         let groups = group(&Value::of(&ids).column()?, control)?;
         let order = groups
             .order
@@ -71,7 +71,7 @@ fn engine_is_uniform(pieces: Robj) -> bool {
 // The non-zero entries of a square matrix in compressed-column form, or `NULL` if they are many.
 #[extendr]
 fn engine_compress(matrix: Robj) -> Robj {
-    run(Value::of(&matrix).field("threads"), |_| {
+    run(Value::null(), |_| {
         let matrix = Value::of(&matrix).matrix()?;
         let (mut starts, mut rows, mut values) = (vec![0], Vec::new(), Vec::new());
         for column in matrix.columns() {

@@ -6,9 +6,9 @@ use hmmkit_core::error::{Error, Result};
 use hmmkit_core::learn::*;
 use hmmkit_core::model::Structure;
 
-use crate::call::{Callback, failure, run_watched};
+use crate::call::{Callback, failure, run, run_watched};
 use crate::result::{positions_of, vector_of};
-use crate::spec::{structure, with_model};
+use crate::spec::{read, with_model};
 use crate::value::Value;
 
 /// The answer of an E-step done in R: its result, a failure of the engine, or `NULL` to stop.
@@ -30,11 +30,10 @@ fn with_problem(
     plan: &Robj,
     work: impl FnOnce(&Problem, Control) -> Result<Robj>,
 ) -> Robj {
-    let callback = |name| plan.dollar(name).ok().and_then(|function| Callback::new(&function));
-    let (remote, progress) = (callback("remote"), callback("progress"));
     let (spec, plan) = (Value::of(spec), Value::of(plan));
+    let [remote, progress] = ["remote", "progress"].map(|name| Callback::new(plan.field(name)));
     run_watched(spec.field("threads"), progress, |control| {
-        let mut structure = structure(spec)?;
+        let mut structure = read(spec, control)?.0;
         structure.require_memory(8)?;
         let Structure { emissions, sequences, .. } = &mut structure;
         emissions.iter_mut().for_each(|emission| emission.calibrate(sequences));
@@ -64,6 +63,13 @@ fn with_problem(
         };
         work(&problem, control)
     })
+}
+
+// The flat parameters of a short cut, or a failure if it cannot be taken.
+#[extendr]
+fn engine_parameters(spec: Robj) -> Robj {
+    let spec = Value::of(&spec);
+    run(spec.field("threads"), |control| vector_of(read(spec, control)?.1.iter().copied()))
 }
 
 // With `labelled`, also the rows that the starts were estimated from, and each start's labels.
@@ -165,6 +171,7 @@ fn engine_information(spec: Robj, plan: Robj, directions: Robj, by: Robj) -> Rob
 
 extendr_module! {
     mod learn;
+    fn engine_parameters;
     fn engine_starts;
     fn engine_fit;
     fn engine_expect;

@@ -56,6 +56,13 @@ pub fn univariate<'a>(family: &str, data: UnivariateData<'a>) -> Result<Box<dyn 
     })
 }
 
+/// The largest count, if the counts up to it are few enough to be worth a table of densities.
+pub fn tabled_count(largest: f64, rows: usize, n_states: usize) -> Option<usize> {
+    const MOST_CELLS: f64 = 2e5;
+    let limit = f64::min(rows as f64 / 2.0, MOST_CELLS / n_states as f64);
+    (0.0..limit).contains(&largest).then_some(largest as usize)
+}
+
 fn univariate_data(spec: Value<'_>, n_states: usize) -> Result<UnivariateData<'_>> {
     Ok(UnivariateData {
         n_states,
@@ -64,7 +71,10 @@ fn univariate_data(spec: Value<'_>, n_states: usize) -> Result<UnivariateData<'_
         sizes: spec.field("sizes").given().map(Value::column).transpose()?,
         size: spec.field("size").number().unwrap_or(1.0),
         zero_mass: spec.field("zero").is_true(),
-        largest_count: spec.field("largest").count().ok(),
+        largest_count: match spec.field("largest").reals() {
+            Ok(&[largest, rows]) => tabled_count(largest, rows as usize, n_states),
+            _ => None,
+        },
     })
 }
 
@@ -113,16 +123,22 @@ fn emission(spec: Value<'_>, n_states: usize) -> Result<Box<dyn Emission + '_>> 
     })
 }
 
-pub fn structure(spec: Value<'_>) -> Result<Structure<'_>> {
+pub fn sequences(
+    lengths: impl ExactSizeIterator<Item = usize>,
+    responses: usize,
+) -> Result<Vec<Span>> {
+    // The spans, and each response's pieces.
+    require_room(lengths.len() * 48 * (1 + responses))?;
+    Ok(Span::from_lengths(lengths))
+}
+
+fn structure(spec: Value<'_>) -> Result<Structure<'_>> {
     let (initial, transition, n_states) =
         (spec.field("initial"), spec.field("transition"), spec.field("n").count()?);
-    // The spans, and each response's pieces.
-    require_room(spec.field("lengths").len() * 48 * (1 + spec.field("emissions").len()))?;
+    let lengths = spec.field("lengths").integers()?.iter().map(|&len| len as usize);
     Ok(Structure {
         n_states,
-        sequences: Span::from_lengths(
-            spec.field("lengths").integers()?.iter().map(|&len| len as usize),
-        ),
+        sequences: sequences(lengths, spec.field("emissions").len())?,
         weights: spec.field("weights").given().map(Value::reals).transpose()?,
         initial: match initial.field("kind").text() {
             "stationary" => InitialLaw::Stationary,
@@ -146,6 +162,17 @@ pub fn structure(spec: Value<'_>) -> Result<Structure<'_>> {
     })
 }
 
+/// The structure and parameters of a spec, or of the short cut that stands in for one.
+pub fn read<'a>(spec: Value<'a>, control: Control) -> Result<(Structure<'a>, Cow<'a, [f64]>)> {
+    let given = spec.field("parameters").reals().map(Cow::Borrowed);
+    if spec.field("rules").given().is_none() {
+        return Ok((structure(spec)?, given?));
+    }
+    let tidy = crate::tidy::read(spec, control);
+    let (structure, own) = control.check().and(tidy.ok_or(Error::Invalid("untidy input")))?;
+    Ok((structure, given.unwrap_or(Cow::Owned(own))))
+}
+
 /// Runs `work` on the model that `spec` describes, with its own parameters.
 pub fn with_model(
     spec: &Robj,
@@ -153,14 +180,7 @@ pub fn with_model(
 ) -> Robj {
     let spec = Value::of(spec);
     run(spec.field("threads"), |control| {
-        let (structure, parameters) = if spec.field("rules").given().is_some() {
-            let tidy = crate::tidy::read(spec, control);
-            let (structure, parameters) =
-                control.check().and(tidy.ok_or(Error::Invalid("untidy input")))?;
-            (structure, Cow::Owned(parameters))
-        } else {
-            (structure(spec)?, Cow::Borrowed(spec.field("parameters").reals()?))
-        };
+        let (structure, parameters) = read(spec, control)?;
         structure.require_memory(4)?;
         work(&structure, &structure.bind(&parameters, control)?, control)
     })

@@ -6,11 +6,11 @@
 
 use hmmkit_core::chain::{InitialLaw, TransitionLaw};
 use hmmkit_core::control::Control;
-use hmmkit_core::data::{Codes, Column, Span, Summary, summarize};
+use hmmkit_core::data::{Codes, Column, Summary, rising_lengths, summarize};
 use hmmkit_core::emission::{Categorical, Covariance, Emission, MvNormal, UnivariateData};
 use hmmkit_core::model::Structure;
 
-use crate::spec::univariate;
+use crate::spec::{sequences, tabled_count, univariate};
 use crate::value::Value;
 
 fn only_if(holds: bool) -> Option<()> {
@@ -87,14 +87,12 @@ impl<'a> Reader<'a> {
         }
         let (n_states, (summary, response)) = (self.states.len(), self.vector_data(control)?);
         let is_count = summary.all_whole && summary.min >= 0.0 && summary.max < 1e15;
-        let most_tabled = self.rules.field("most_tabled_cells").number().ok()? / n_states as f64;
-        let is_tabled = match family.field("support").text() {
-            "real" => false,
-            "positive" if summary.min > 0.0 => false,
-            "count" if is_count => summary.max < most_tabled.min(response.rows() as f64 / 2.0),
+        let largest_count = match family.field("support").text() {
+            "real" => None,
+            "positive" if summary.min > 0.0 => None,
+            "count" if is_count => tabled_count(summary.max, response.rows(), n_states),
             _ => return None,
         };
-        let largest_count = is_tabled.then_some(summary.max as usize);
         let data = UnivariateData { largest_count, ..UnivariateData::plain(n_states, response) };
         univariate(name, data).ok()
     }
@@ -140,6 +138,15 @@ pub fn read<'a>(spec: Value<'a>, control: Control) -> Option<(Structure<'a>, Vec
     let columns = data.columns().ok()?;
     let rows = columns.first()?.rows();
     only_if(rows <= i32::MAX as usize)?;
+    let lengths = match spec.field("id").given() {
+        None => vec![rows],
+        Some(id) => {
+            let is_plain = !id.has_class()
+                || id.inherits(c"factor") && id.attribute(c"levels").are_distinct_labels();
+            only_if(is_plain && id.is_numbers() && id.shape().is_none() && id.len() == rows)?;
+            rising_lengths(&id.column().ok()?, control).ok()?
+        }
+    };
     let mut reader = Reader { rules, states, emission, data, columns, parameters: Vec::new() };
     reader.read_vector(model.field("initial"))?;
     only_if(
@@ -152,7 +159,7 @@ pub fn read<'a>(spec: Value<'a>, control: Control) -> Option<(Structure<'a>, Vec
     }?;
     let structure = Structure {
         n_states,
-        sequences: Span::from_lengths([rows]),
+        sequences: sequences(lengths.into_iter(), 1).ok()?,
         weights: None,
         initial: InitialLaw::Given,
         transition: TransitionLaw::Dense,

@@ -24,6 +24,10 @@ impl<'a> Value<'a> {
         Self(unsafe { object.get() }, PhantomData)
     }
 
+    pub fn null() -> Self {
+        Self(unsafe { R_NilValue }, PhantomData)
+    }
+
     pub fn kind(self) -> SEXPTYPE {
         unsafe { TYPEOF(self.0) }
     }
@@ -135,7 +139,7 @@ impl<'a> Value<'a> {
     pub fn field(self, name: &str) -> Self {
         let names = self.attribute(c"names");
         let found = self.items().enumerate().find(|(k, _)| names.string(*k) == name.as_bytes());
-        found.map_or(Self(unsafe { R_NilValue }, PhantomData), |(_, item)| item)
+        found.map_or(Self::null(), |(_, item)| item)
     }
 
     pub fn number(self) -> Result<f64> {

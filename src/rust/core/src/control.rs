@@ -84,7 +84,7 @@ impl Control<'_> {
     }
 
     /// Like [`memory::filled`], for sizes at which first touching the pages takes seconds.
-    pub(crate) fn filled<T: Clone>(self, len: usize, value: T) -> Result<Vec<T>> {
+    pub(crate) fn filled_interruptibly<T: Clone>(self, len: usize, value: T) -> Result<Vec<T>> {
         let mut values = memory::reserved(len)?;
         while values.len() < len {
             self.check()?;
@@ -101,7 +101,7 @@ impl Control<'_> {
         let spare = self.call.spare_buffers.lock().ok().and_then(|mut spares| spares.pop());
         match spare.filter(|buffer| buffer.len() >= len) {
             Some(buffer) => Ok(buffer),
-            None => self.filled(len, Lanes::splat(0.0)),
+            None => self.filled_interruptibly(len, Lanes::splat(0.0)),
         }
     }
 

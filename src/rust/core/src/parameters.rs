@@ -86,14 +86,23 @@ pub fn is_stochastic(rows: usize, entries: impl Iterator<Item = (usize, f64)>) -
 
 /// The same test for a dense matrix.
 pub fn is_stochastic_matrix(rows: usize, values: &[f64]) -> bool {
-    // Several columns of a short matrix at once, so that the inner loop is long enough to vectorise.
-    let mut sums = vec![0.0; if values.len() < 256 { rows } else { rows * (64 / rows).max(1) }];
-    for columns in values.chunks(sums.len().max(1)) {
-        for (sum, &value) in sums.iter_mut().zip(columns) {
-            *sum += if value < 0.0 { f64::NAN } else { value };
-        }
-    }
+    let sums = partial_row_sums(rows, values, |value| if value < 0.0 { f64::NAN } else { value });
     is_stochastic(rows, (0..rows).cycle().zip(sums))
+}
+
+/// How many cells of a matrix to take at once: several columns of a short one, so that an inner
+/// loop over them is long enough to vectorise.
+pub fn stretch_of(rows: usize, cells: usize) -> usize {
+    if cells < 256 { rows.max(1) } else { rows * (64 / rows).max(1) }
+}
+
+/// Sums of `f` over a column-major matrix, of which the kth belongs to row `k % rows`.
+pub fn partial_row_sums(rows: usize, values: &[f64], f: impl Fn(f64) -> f64) -> Vec<f64> {
+    let mut sums = vec![0.0; stretch_of(rows, values.len())];
+    for columns in values.chunks(sums.len()) {
+        sums.iter_mut().zip(columns).for_each(|(sum, &value)| *sum += f(value));
+    }
+    sums
 }
 
 const ROW_SUM_TOLERANCE: f64 = 1e-8;

@@ -2,9 +2,9 @@
 
 use super::column::each_type;
 use super::keys::{Key, KeyMap};
-use super::{Column, Span};
+use super::{Column, Place, Span};
 use crate::control::Control;
-use crate::error::Result;
+use crate::error::{Result, require};
 use crate::memory;
 
 /// Sequences in order of first appearance.
@@ -19,6 +19,23 @@ pub struct Groups {
 pub fn group(ids: &Column, control: Control) -> Result<Groups> {
     let all = Span { sequence: 0, row: 0, len: ids.rows() };
     each_type!(ids, ids => group_values(ids.at(all), control))
+}
+
+/// The lengths of the sequences. Fails at once unless `ids` are numbers that only rise.
+pub fn rising_lengths(ids: &Column, control: Control) -> Result<Vec<usize>> {
+    let (all, mut lengths) = (Span { sequence: 0, row: 0, len: ids.rows() }, Vec::new());
+    let mut last = f64::NEG_INFINITY;
+    let mut visit = |row, len| {
+        let id = ids.number(Place { sequence: 0, row });
+        require(id > std::mem::replace(&mut last, id), "ids that do not rise")?;
+        if lengths.len() == lengths.capacity() {
+            memory::require_room(2 * size_of_val(&lengths[..]))?;
+        }
+        lengths.push(len);
+        Ok(())
+    };
+    each_type!(ids, ids => for_each_run(ids.at(all), control, &mut visit))?;
+    Ok(lengths)
 }
 
 /// Calls `visit` with the start and length of each run of equal ids.

@@ -11,7 +11,7 @@ mod window;
 
 pub use column::{Column, Split};
 pub use design::Design;
-pub use groups::{Groups, group};
+pub use groups::{Groups, group, rising_lengths};
 pub use output::Output;
 pub use summary::{Summary, summarize};
 pub use symbols::{CodeBlock, Codes, distinct};

@@ -83,11 +83,12 @@ impl<'a> Table<'a> {
 
     /// Those counts as a states-by-symbols matrix, by columns.
     pub fn gathered(&self, counts: &[f64]) -> Vec<f64> {
-        let mut sums = vec![0.0; self.n_states * self.codes.symbols()];
+        let (n, len) = (self.n_states, self.n_states * self.codes.symbols());
+        // Rows of even length have no padding, so they are one run.
+        let (run, pitch) = if n % 2 == 0 { (len.max(1), self.cells()) } else { (n, n + 1) };
+        let mut sums = vec![0.0; len];
         for copy in counts.chunks(self.cells()) {
-            for (sums, row) in
-                sums.chunks_mut(self.n_states).zip(copy.chunks(self.n_states.next_multiple_of(2)))
-            {
+            for (sums, row) in sums.chunks_mut(run).zip(copy.chunks(pitch)) {
                 sums.iter_mut().zip(row).for_each(|(sum, count)| *sum += count);
             }
         }

@@ -1,7 +1,7 @@
 //! A transition matrix arranged for one vector whose states lie across the lanes.
 
 use super::arithmetic::{Arithmetic, Number};
-use super::moves::{Tiles, tile};
+use super::moves::{Operand, Tiles, tile};
 use crate::chain::Edges;
 use crate::simd::*;
 
@@ -55,13 +55,20 @@ pub struct Across {
 }
 
 impl Across {
-    /// `entry(input, output)` is a number of one part.
-    pub fn dense(n: usize, entry: impl Fn(usize, usize) -> f64) -> Self {
+    /// `entry(input, output)` is a number of one part. Inputs are padded to a row with `zero`.
+    pub fn dense(n: usize, zero: f64, entry: impl Fn(usize, usize) -> f64) -> Self {
         let layout = Layout::new(n, |row, lane| row * LANES + lane);
         let tiles = Tiles::new(layout.states.len(), 4);
-        let outputs =
-            |input, row: usize| Lanes(layout.states[row].map(|j| entry(input, j as usize)));
-        Self { matrix: Matrix::Dense { tiles, packed: tiles.pack(n, outputs), unit: 1.0 }, layout }
+        let outputs = |input, row: usize| {
+            Lanes(
+                layout.states[row].map(|j| if input < n { entry(input, j as usize) } else { zero }),
+            )
+        };
+
+        Self {
+            matrix: Matrix::Dense { tiles, packed: tiles.pack(n.max(LANES), outputs), unit: 1.0 },
+            layout,
+        }
     }
 
     /// Each lane holds a run of consecutive states, so that in a banded chain nearly every move
@@ -107,8 +114,23 @@ impl Across {
         Self { layout, matrix: Matrix::Listed { rows, inputs, numbers } }
     }
 
-    /// One step's move, with the same sums in the same order as in eight lanes. Returns the least
-    /// output.
+    /// The move of a dense vector of one row. Each step waits for the last, so it is bound by
+    /// latency: its inputs come from a register, and its terms add up in four chains.
+    #[inline(always)]
+    pub fn apply_held<A: Arithmetic, S: Simd>(&self, from: V<S>) -> V<S> {
+        let Matrix::Dense { packed, unit, .. } = &self.matrix else { unreachable!("it is dense") };
+        let (s, matrix) = (from.simd, &packed[..LANES]);
+        let mut sums = [A::zero(s); LANES / 2];
+        for (chain, sum) in sums.iter_mut().enumerate() {
+            let (first, second) = (2 * chain, 2 * chain + 1);
+            let term = A::mul(from[first].number(s), matrix[first].number(s));
+            let (x, a) = (from[second].number(s), matrix[second].number(s));
+            *sum = A::fused_mul_add(x, a, term, splat(s, *unit));
+        }
+        A::add(A::add(sums[0], sums[1]), A::add(sums[2], sums[3])).0
+    }
+
+    /// One step's move. Returns the least output.
     #[inline(always)]
     pub fn apply<A: Arithmetic, S: Simd>(
         &self,
@@ -125,7 +147,7 @@ impl Across {
                         2 => tile::<A, S, _, _, 2>(matrix, from, to),
                         3 => tile::<A, S, _, _, 3>(matrix, from, to),
                         4 => tile::<A, S, _, _, 4>(matrix, from, to),
-                        _ => unreachable!("one vector of states goes with the other lanes"),
+                        _ => unreachable!("one row is held"),
                     });
                     (matrix.0, to) = (&matrix.0[width * from.len()..], &mut to[width..]);
                 }

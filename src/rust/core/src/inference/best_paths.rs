@@ -47,7 +47,7 @@ fn merge(
 pub fn best_paths(hmm: &Hmm, sequence: Span, k: usize, control: Control) -> Result<BestPaths> {
     let n = hmm.n_states;
     require(n * k <= u32::MAX as usize, "too many paths")?;
-    let mut sources = control.filled((sequence.len * n).saturating_mul(k), 0u32)?;
+    let mut sources = control.filled_interruptibly((sequence.len * n).saturating_mul(k), 0u32)?;
     let (mut scores, mut before) =
         (memory::filled(n * k, f64::NEG_INFINITY)?, memory::filled(n * k, 0.0)?);
     for (i, log) in hmm.initial.logs_for(control.isa, sequence.sequence).into_iter().enumerate() {
@@ -96,7 +96,7 @@ pub fn best_paths(hmm: &Hmm, sequence: Span, k: usize, control: Control) -> Resu
     let (mut best, mut ends) = (vec![0.0; k], vec![0; k]);
     merge((&scores, k), (0..n).map(|i| (i * k, 0.0)), heads, (&mut best, &mut ends));
     best.retain(|score| score.is_finite());
-    let cells = control.filled(sequence.len * best.len(), 0)?;
+    let cells = control.filled_interruptibly(sequence.len * best.len(), 0)?;
     let mut paths =
         Array2::from_shape_vec((best.len(), sequence.len), cells).expect("the shape fits");
     for (mut path, mut at) in paths.rows_mut().into_iter().zip(ends) {

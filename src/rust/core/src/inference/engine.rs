@@ -19,6 +19,8 @@ use crate::simd::*;
 pub const PANEL_CELLS: usize = 1 << 14;
 /// Beyond this, a lone lane would wait on memory for the matrix, as all eight do.
 const MOST_LONE_DENSE: usize = 1024;
+/// With fewer states, a step of all eight lanes takes no longer than a step of one.
+const FEWEST_LONE_STATES: usize = 6;
 
 pub struct Engine<'a, A> {
     pub hmm: &'a Hmm<'a>,
@@ -29,6 +31,9 @@ pub struct Engine<'a, A> {
     pub by_slot: Cow<'a, [f64]>,
     /// Moves with positive probability.
     pub n_moves: usize,
+    /// The rows of the longest sequence.
+    longest: usize,
+    one_way: OnceLock<bool>,
     moves: [OnceLock<Moves>; 2],
     across: [OnceLock<Across>; 2],
     /// Rows of the table in the layout of `across`, each made when it is first needed.
@@ -52,19 +57,22 @@ impl<'a, A: Arithmetic> Engine<'a, A> {
             [only] => only.table().and_then(|table| Some((table, Self::tabled(isa, table)?))),
             _ => None,
         };
+        let longest = hmm.sequences.iter().map(|span| span.len).max().unwrap_or(1);
         let mut engine = Self {
             hmm,
             control,
             steps: MAX_STEPS,
             by_slot,
             n_moves,
+            longest,
+            one_way: OnceLock::new(),
             moves: Default::default(),
             across: Default::default(),
             laid_out: OnceLock::new(),
             table,
             arithmetic: PhantomData,
         };
-        let longest = hmm.sequences.iter().map(|span| span.len).max().unwrap_or(1);
+
         let rows = engine.vector_rows() + engine.varying_rows();
         // Longer windows spread their fixed cost, until their panels outgrow the first cache.
         let most = if rows <= 4 { MAX_STEPS } else { MAX_STEPS / 2 };
@@ -129,9 +137,11 @@ impl<'a, A: Arithmetic> Engine<'a, A> {
         if 2 * self.n_moves > n * (n + 1) {
             return false;
         }
-        let moves = transition.possible();
-        let stays = moves.iter().filter(|m| m.to == m.from).count();
-        stays > 1 && moves.iter().all(|m| m.to >= m.from)
+        *self.one_way.get_or_init(|| {
+            let moves = transition.possible();
+            let stays = moves.iter().filter(|m| m.to == m.from).count();
+            stays > 1 && moves.iter().all(|m| m.to >= m.from)
+        })
     }
 
     /// The number that takes an input to an output.
@@ -159,16 +169,30 @@ impl<'a, A: Arithmetic> Engine<'a, A> {
         })
     }
 
+    /// Whether a lone lane keeps its vector in one register, which pays even if most moves are zero.
+    pub fn is_held(&self) -> bool {
+        let is_matrix = matches!(self.hmm.transition.law, TransitionLaw::Dense);
+        A::PARTS == 1 && is_matrix && (FEWEST_LONE_STATES..=LANES).contains(&self.n())
+    }
+
+    /// Up to this many states, carrying each chunk's N x N product beats walking the chunks in turn.
+    /// Products cost more than a held vector, but a long job can spread them over many threads.
+    pub fn product_states(&self) -> usize {
+        if self.is_held() && self.longest < 1 << 20 { FEWEST_LONE_STATES - 1 } else { LANES }
+    }
+
     /// Whether walking this many live lanes one by one beats walking all eight together.
     pub fn goes_lone(&self, live: usize) -> bool {
         // Rough cycles a step. A sum of few vectors waits on its own latency.
         let n = self.n();
-        let (alone, together) = match self.is_dense() {
+        let alone = match self.is_dense() {
+            _ if self.is_held() => 3 * n + 10,
+            _ if n <= LANES || self.hmm.transition.logit().is_some() => return false,
             true if n > MOST_LONE_DENSE => return false,
-            true => (n * (n.div_ceil(LANES).max(4) + 2) + 30, n * n + 8 * n),
-            false => (self.n_moves + 3 * n + 30, 3 * self.n_moves + 8 * n),
+            true => n * (n.div_ceil(LANES).max(4) + 2) + 30,
+            false => self.n_moves + 3 * n + 30,
         };
-        n > LANES && self.hmm.transition.logit().is_none() && live * alone < together
+        live * alone < 8 * n + if self.is_dense() { n * n } else { 3 * self.n_moves }
     }
 
     /// The length of a full window in a walk of these spans that keeps nothing. A lone lane with
@@ -184,10 +208,10 @@ impl<'a, A: Arithmetic> Engine<'a, A> {
 
     pub fn across(&self, direction: Direction) -> &Across {
         self.across[direction as usize].get_or_init(|| {
-            if self.is_dense() {
-                return Across::dense(self.n(), self.dense_entry(direction));
-            }
             let zero = Self::numbers(self.control.isa, &[0.0]);
+            if self.is_dense() || self.is_held() {
+                return Across::dense(self.n(), zero[0], self.dense_entry(direction));
+            }
             let (edges, backward) = (self.edges(direction), direction == Direction::Backward);
             Across::listed::<A>(self.n(), &edges, backward, &zero, &self.by_slot)
         })

@@ -86,10 +86,23 @@ pub fn sweep<A: Arithmetic, const BACKWARD: bool>(
             }
             let across =
                 Panels { density: densities, varying: &[], before_move: moved, before_weighing: weighed };
-            let apply = identity(#[inline(always)] |_, from: &[Lanes], to: &mut [Lanes]| {
-                matrix.apply::<A, _>(s, from, to)
-            });
-            let (gained, least) = steps::<A, _, BACKWARD, true>(s, *window, across, (own, rest), apply);
+            let (gained, least) = if A::PARTS == 1 && engine.is_held() {
+                // A copy of known length stays in registers.
+                let (mut carried, mut between) = ([own[0]], [own[0]]);
+                let apply = identity(#[inline(always)] |_, from: &[Lanes], to: &mut [Lanes]| {
+                    to[0].set(matrix.apply_held::<A, _>(from[0].get(s)));
+                    to[0].get(s)
+                });
+                let vectors = (&mut carried[..], &mut between[..]);
+                let found = steps::<A, _, BACKWARD, true>(s, *window, across, vectors, apply);
+                (own[0], rest[0]) = (carried[0], between[0]);
+                found
+            } else {
+                let apply = identity(#[inline(always)] |_, from: &[Lanes], to: &mut [Lanes]| {
+                    matrix.apply::<A, _>(s, from, to)
+                });
+                steps::<A, _, BACKWARD, true>(s, *window, across, (own, rest), apply)
+            };
             shift.0[lane] += gained[0];
             vectors.write(s, own, carried);
             vectors.write(s, rest, between);

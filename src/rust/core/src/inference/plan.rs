@@ -14,8 +14,6 @@ const SHORTEST_CUT: usize = 400;
 /// What one thread keeps of a batch, at most and by preference.
 const KEPT_BYTES: usize = 32 << 20;
 const CACHED_BYTES: usize = 4 << 20;
-/// Up to this many states, carrying each chunk's N x N product beats walking the chunks in turn.
-pub const PRODUCT_STATES: usize = LANES;
 
 #[derive(Clone, Copy)]
 pub struct Chunk {
@@ -120,7 +118,7 @@ fn forgetting_time<A: Arithmetic>(engine: &Engine<A>, sequence: Span) -> Result<
     // Among more seams, the slowest to forget is slower.
     let log_fully = -26.0 - 1.5 * (sequence.len as f64).ln();
     let n = engine.n();
-    let limit = match n <= PRODUCT_STATES {
+    let limit = match n <= LANES {
         true => (sequence.len / 12).min(1024),
         false => (sequence.len / 16).max(100).min(sequence.len / 6).min(8192),
     };

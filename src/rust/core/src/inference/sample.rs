@@ -37,7 +37,7 @@ pub fn sample_paths(
     control: Control,
 ) -> Result<()> {
     let (n, rows) = (hmm.n_states, count_rows(hmm.sequences));
-    let mut logs = control.filled(rows * n, 0.0)?;
+    let mut logs = control.filled_interruptibly(rows * n, 0.0)?;
     log_filter(hmm, &Output::new([&mut logs[..]], n), control)?;
     let edges = Edges::by_target(n, &hmm.transition.possible());
     let mut reader = MoveReader::new(hmm.transition, control.isa, true);

@@ -5,7 +5,7 @@
 //! Where they do not, the chunk is walked again from its neighbour's vector.
 
 use super::arithmetic::{Arithmetic, Scaled};
-use super::plan::PRODUCT_STATES;
+
 use super::solver::{Ends, Job, Pass, Solver};
 use super::sweep::Direction;
 use super::worker::{Worker, lane_of, only, set_lane};
@@ -101,7 +101,10 @@ impl<A: Arithmetic> Solver<'_, A> {
         }
         fronts.dedup_by_key(|&mut chunk| self.plan.chunks[chunk].whole);
         let widespread = stale.len() * 8 > self.plan.chunks.len();
-        if job.is_linear() && widespread && fronts.len() * self.engine.n() <= PRODUCT_STATES {
+        if job.is_linear()
+            && widespread
+            && fronts.len() * self.engine.n() <= self.engine.product_states()
+        {
             return fronts.into_iter().try_for_each(|front| self.carry_products(direction, front));
         }
         while !fronts.is_empty() {

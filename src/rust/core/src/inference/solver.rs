@@ -4,7 +4,7 @@
 
 use super::arithmetic::Arithmetic;
 use super::engine::Engine;
-use super::plan::{Chunk, PRODUCT_STATES, Plan};
+use super::plan::{Chunk, Plan};
 use super::sweep::Direction::{self, Backward, Forward};
 use super::worker::{Worker, copy_lanes, lane_of, set_lane};
 use crate::data::{Span, count_rows, lanes_of};
@@ -198,7 +198,9 @@ impl<'a, A: Arithmetic> Solver<'a, A> {
             .iter()
             .filter(|chunk| chunk.is_cut() && chunk.rows_before(Forward) == 0);
         let cut = cut.count();
-        self.plan.run_up.is_none() && cut <= LANES && cut * self.engine.n() > PRODUCT_STATES
+        self.plan.run_up.is_none()
+            && cut <= LANES
+            && cut * self.engine.n() > self.engine.product_states()
     }
 
     /// The two walks know nothing of each other, so each can have a thread.

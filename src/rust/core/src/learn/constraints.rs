@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::parameters::Link;
+use crate::parameters::{Link, partial_row_sums, stretch_of};
 
 /// Ties across rows are met by iteration, to this error in the row sums.
 const ROW_TOLERANCE: f64 = 1e-14;
@@ -32,6 +32,10 @@ pub struct Rules {
     pub leader: Vec<Option<u32>>,
     /// The probability that the fixed entries of each row leave to the others.
     budgets: Vec<f64>,
+    /// The free probabilities that form large column-major matrices: their cells and their rows.
+    matrices: Vec<(Range<usize>, Range<usize>)>,
+    /// The other free probabilities, each with its row.
+    scattered: Vec<(u32, u32)>,
 }
 
 impl Rules {
@@ -48,7 +52,37 @@ impl Rules {
         for tie in &constraints.ties {
             tie.iter().for_each(|&index| leader[index] = Some(tie[0] as u32));
         }
-        Self { links, constraints, is_fixed, leader, budgets }
+        let (matrices, scattered) = (Vec::new(), Vec::new());
+        let mut rules = Self { links, constraints, is_fixed, leader, budgets, matrices, scattered };
+        rules.find_free_probabilities();
+        rules
+    }
+
+    fn find_free_probabilities(&mut self) {
+        const LARGE: usize = 256;
+        let Self { links, is_fixed, matrices, scattered, .. } = self;
+        let row_at = |index: usize| links.get(index)?.row().filter(|_| !is_fixed[index]);
+        let mut start = 0;
+        while start < links.len() {
+            let Some(first) = row_at(start) else {
+                start += 1;
+                continue;
+            };
+            let follows = |(index, row): &(usize, usize)| row_at(*index) == Some(*row);
+            let rows = first..first + (start..).zip(first..).take_while(follows).count();
+            let end = start + (start..).zip(rows.clone().cycle()).take_while(follows).count();
+            if end - start >= LARGE {
+                matrices.push((start..end, rows));
+            } else {
+                scattered
+                    .extend((start..end).zip(rows.cycle()).map(|(k, row)| (k as u32, row as u32)));
+            }
+            start = end;
+        }
+    }
+
+    fn scattered(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.scattered.iter().map(|&(index, row)| (index as usize, row as usize))
     }
 
     pub fn is_constrained(&self, index: usize) -> bool {
@@ -62,18 +96,41 @@ impl Rules {
     /// Each probability that is free to move, and its row.
     #[inline]
     pub fn free_probabilities(&self) -> impl Iterator<Item = (usize, usize)> {
-        let links = self.links.iter().zip(&self.is_fixed).enumerate();
-        links.filter_map(|(index, (link, &fixed))| Some((index, link.row().filter(|_| !fixed)?)))
+        let cells =
+            |(cells, rows): &(Range<usize>, Range<usize>)| cells.clone().zip(rows.clone().cycle());
+        self.matrices.iter().flat_map(cells).chain(self.scattered())
     }
 
     /// For each row, the sum of its free `counts` over its budget: their Lagrange multiplier.
     pub fn multipliers(&self, counts: &[f64]) -> Vec<f64> {
         let mut sums = vec![0.0; self.budgets.len()];
-        self.free_probabilities().for_each(|(index, row)| sums[row] += counts[index]);
+        for (cells, rows) in &self.matrices {
+            let parts = partial_row_sums(rows.len(), &counts[cells.clone()], |count| count);
+            rows.clone().cycle().zip(parts).for_each(|(row, part)| sums[row] += part);
+        }
+        self.scattered().for_each(|(index, row)| sums[row] += counts[index]);
         sums.iter()
             .zip(&self.budgets)
             .map(|(sum, budget)| if *budget > 0.0 { sum / budget } else { 0.0 })
             .collect()
+    }
+
+    /// Sets each free probability to its count over its row's multiplier, unless that is zero.
+    fn divide(&self, counts: &[f64], multipliers: &[f64], parameters: &mut [f64]) {
+        let share = |count: f64, by: f64, old: f64| if by > 0.0 { count / by } else { old };
+        for (cells, rows) in &self.matrices {
+            let stretch = stretch_of(rows.len(), cells.len());
+            let by: Vec<f64> = multipliers[rows.clone()].repeat(stretch / rows.len());
+            let stretches = parameters[cells.clone()].chunks_mut(stretch);
+            for (values, counts) in stretches.zip(counts[cells.clone()].chunks(stretch)) {
+                for ((value, &count), &by) in values.iter_mut().zip(counts).zip(&by) {
+                    *value = share(count, by, *value);
+                }
+            }
+        }
+        for (index, row) in self.scattered() {
+            parameters[index] = share(counts[index], multipliers[row], parameters[index]);
+        }
     }
 
     /// Sets the probabilities that maximise `sum counts ln p`. A row with no counts stays as it is.
@@ -89,10 +146,7 @@ impl Rules {
         }
         let mut multipliers = self.multipliers(&counts);
         for _ in 0..MOST_ROUNDS {
-            for (index, row) in self.free_probabilities().filter(|&(_, row)| multipliers[row] > 0.0)
-            {
-                parameters[index] = counts[index] / multipliers[row];
-            }
+            self.divide(&counts, &multipliers, parameters);
             if ties.is_empty() {
                 return;
             }

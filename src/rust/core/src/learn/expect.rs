@@ -87,7 +87,8 @@ pub fn expectation(hmm: &Hmm, control: Control) -> Result<Expectation> {
 
 /// The statistics of the Viterbi paths, with their log-probability for a likelihood.
 pub fn hard_expectation(hmm: &Hmm, control: Control) -> Result<Expectation> {
-    let mut path = control.filled(hmm.sequences.last().map_or(0, |span| span.end()), 0)?;
+    let mut path =
+        control.filled_interruptibly(hmm.sequences.last().map_or(0, |span| span.end()), 0)?;
     let scores = inference::viterbi(hmm, &Output::new([&mut path[..]], 1), control)?;
     let stats = labelled_stats(hmm, &|place| path[place.row] as usize - 1, control)?;
     Ok(Expectation { log_likelihood: weighted_sum(hmm, &scores), stats })

@@ -31,12 +31,15 @@ fn with_reversals(mut case: Case, len: usize) -> Case {
     case
 }
 
-/// Long with few states, which carry products, and shorter with many, which go chunk by chunk.
+/// Long with few states, which carry products, and shorter with more, which go chunk by chunk with
+/// their vector in one register or in several.
 fn check(name: &str, few: usize, make: impl Fn(usize) -> Case) {
     make(few).drawn(1, &[LONG], 0.01).check(name);
     with_reversals(make(few), LONG / 10).check(&format!("{name} with reversals"));
-    make(14).drawn(2, &[12_000, 5000], 0.01).check(&format!("{name}, many states"));
-    with_reversals(make(14), 12_000).check(&format!("{name} with reversals, many states"));
+    for n in [6, 8, 14] {
+        make(n).drawn(2, &[12_000, 5000], 0.01).check(&format!("{name}, {n} states"));
+        with_reversals(make(n), 12_000).check(&format!("{name} with reversals, {n} states"));
+    }
 }
 
 #[test]
