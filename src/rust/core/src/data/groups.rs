@@ -4,10 +4,11 @@ use super::column::each_type;
 use super::keys::{Key, KeyMap};
 use super::{Column, Place, Span};
 use crate::control::Control;
-use crate::error::{Result, require};
+use crate::error::{Error, Result, require};
 use crate::memory;
 
 /// Sequences in order of first appearance.
+#[derive(Default)]
 pub struct Groups {
     pub first_rows: Vec<usize>,
     pub lengths: Vec<usize>,
@@ -15,27 +16,41 @@ pub struct Groups {
     pub order: Option<Vec<u32>>,
 }
 
+impl Groups {
+    /// Adds a sequence. `hashed` says that its id also takes room in a map.
+    fn open(&mut self, first_row: usize, len: usize, hashed: bool) -> Result<()> {
+        if self.lengths.len() == self.lengths.capacity() {
+            let each = 2 * size_of::<usize>() + if hashed { KeyMap::BYTES_PER_KEY } else { 0 };
+            memory::require_room(2 * self.lengths.len() * each)?;
+        }
+        self.first_rows.push(first_row);
+        self.lengths.push(len);
+        Ok(())
+    }
+}
+
+const INTERLEAVED: Error = Error::Invalid("interleaved ids");
+
 /// `ids` is held as one piece.
 pub fn group(ids: &Column, control: Control) -> Result<Groups> {
     let all = Span { sequence: 0, row: 0, len: ids.rows() };
-    each_type!(ids, ids => group_values(ids.at(all), control))
+    each_type!(ids, ids => match in_runs(ids.at(all), control) {
+        Err(INTERLEAVED) => interleaved(ids.at(all), control),
+        found => found,
+    })
 }
 
 /// The lengths of the sequences. Fails at once unless `ids` are numbers that only rise.
 pub fn rising_lengths(ids: &Column, control: Control) -> Result<Vec<usize>> {
-    let (all, mut lengths) = (Span { sequence: 0, row: 0, len: ids.rows() }, Vec::new());
-    let mut last = f64::NEG_INFINITY;
+    let all = Span { sequence: 0, row: 0, len: ids.rows() };
+    let (mut groups, mut last) = (Groups::default(), f64::NEG_INFINITY);
     let mut visit = |row, len| {
         let id = ids.number(Place { sequence: 0, row });
         require(id > std::mem::replace(&mut last, id), "ids that do not rise")?;
-        if lengths.len() == lengths.capacity() {
-            memory::require_room(2 * size_of_val(&lengths[..]))?;
-        }
-        lengths.push(len);
-        Ok(())
+        groups.open(row, len, false)
     };
     each_type!(ids, ids => for_each_run(ids.at(all), control, &mut visit))?;
-    Ok(lengths)
+    Ok(groups.lengths)
 }
 
 /// Calls `visit` with the start and length of each run of equal ids.
@@ -65,47 +80,54 @@ fn for_each_run<T: Key>(
     Ok(())
 }
 
-fn group_values<T: Key + PartialOrd>(ids: &[T], control: Control) -> Result<Groups> {
-    let (mut first_rows, mut lengths) = (Vec::<usize>::new(), Vec::new());
-    let (mut numbers, mut rising, mut runs) = (KeyMap::new(), true, 0);
+/// Fails as soon as an id comes back after another.
+fn in_runs<T: Key + PartialOrd>(ids: &[T], control: Control) -> Result<Groups> {
+    let (mut groups, mut numbers, mut rising) = (Groups::default(), KeyMap::new(), true);
     for_each_run(ids, control, |start, len| {
-        runs += 1;
         // While the ids only rise, each run is a new sequence and nothing need be looked up.
-        if rising && first_rows.last().is_some_and(|&last| !ids[last].lt(&ids[start])) {
+        if rising && start > 0 && !ids[start - 1].lt(&ids[start]) {
             rising = false;
-            memory::require_room(2 * first_rows.len() * KeyMap::BYTES_PER_KEY)?;
-            for (number, &row) in first_rows.iter().enumerate() {
+            memory::require_room(2 * groups.lengths.len() * KeyMap::BYTES_PER_KEY)?;
+            for (number, &row) in groups.first_rows.iter().enumerate() {
                 numbers.get_or_insert(ids[row].key(), number as u32);
             }
         }
-        let next = first_rows.len() as u32;
-        match if rising { next } else { numbers.get_or_insert(ids[start].key(), next) } {
-            number if number == next => {
-                if first_rows.len() == first_rows.capacity() {
-                    let each =
-                        2 * size_of::<usize>() + if rising { 0 } else { KeyMap::BYTES_PER_KEY };
-                    memory::require_room(2 * first_rows.len() * each)?;
-                }
-                first_rows.push(start);
-                lengths.push(len);
-            }
-            number => lengths[number as usize] += len,
+        let next = groups.lengths.len() as u32;
+        if !rising && numbers.get_or_insert(ids[start].key(), next) != next {
+            return Err(INTERLEAVED);
         }
-        Ok(())
+        groups.open(start, len, !rising)
     })?;
-    if runs == lengths.len() {
-        return Ok(Groups { first_rows, lengths, order: None });
+    Ok(groups)
+}
+
+/// A counting sort of the rows.
+fn interleaved<T: Key>(ids: &[T], control: Control) -> Result<Groups> {
+    const STRETCH: usize = 1 << 16;
+    let (mut groups, mut numbers) = (Groups::default(), KeyMap::new());
+    let mut by_row: Vec<u32> = memory::reserved(ids.len())?;
+    for stretch in ids.chunks(STRETCH) {
+        control.check()?;
+        for id in stretch {
+            let number = numbers.get_or_insert(id.key(), groups.lengths.len() as u32);
+            match groups.lengths.get_mut(number as usize) {
+                Some(len) => *len += 1,
+                None => groups.open(by_row.len(), 1, true)?,
+            }
+            by_row.push(number);
+        }
     }
-    let mut order = memory::filled(ids.len(), 0)?;
-    let mut places = memory::filled(lengths.len(), 0)?;
-    for k in 1..lengths.len() {
-        places[k] = places[k - 1] + lengths[k - 1];
+    let mut order = control.filled_interruptibly(ids.len(), 0)?;
+    let mut places = memory::filled(groups.lengths.len(), 0)?;
+    for k in 1..places.len() {
+        places[k] = places[k - 1] + groups.lengths[k - 1] as u32;
     }
-    for_each_run(ids, control, |start, len| {
-        let place = &mut places[numbers.get(ids[start].key()) as usize];
-        order[*place..][..len].iter_mut().zip(start..).for_each(|(at, row)| *at = row as u32);
-        *place += len;
-        Ok(())
-    })?;
-    Ok(Groups { first_rows, lengths, order: Some(order) })
+    for (first, stretch) in (0..).step_by(STRETCH).zip(by_row.chunks(STRETCH)) {
+        control.check()?;
+        for (row, &number) in (first..).zip(stretch) {
+            order[places[number as usize] as usize] = row;
+            places[number as usize] += 1;
+        }
+    }
+    Ok(Groups { order: Some(order), ..groups })
 }
