@@ -35,6 +35,22 @@ custom_gradient <- function(emission, y, weights) {
   unlist(lapply(names(emission$parameters), slope), use.names = FALSE)
 }
 
+# Each row's weight in each state. A sequence of no weight need not be possible, so it is left out.
+weighted_states <- function(spec, hard) {
+  by_row <- rep(spec$weights %||% rep(1, length(spec$lengths)), spec$lengths)
+  rows <- which(by_row > 0)
+  if (length(rows) < length(by_row)) {
+    spec <- slice_spec(spec, rows, which(spec$weights > 0))
+  }
+  states <- matrix(0, length(by_row), spec$n)
+  states[rows, ] <- if (hard) {
+    certain_states(as.integer(decoded_states(spec, "viterbi")), spec$n)
+  } else {
+    state_probabilities(spec)
+  }
+  states * by_row
+}
+
 custom_expectation <- function(problem, with_gradient = FALSE) {
   hard <- problem$plan$method == "viterbi"
   function(parameters) {
@@ -44,12 +60,7 @@ custom_expectation <- function(problem, with_gradient = FALSE) {
     if (inherits(found, "hmmkit_failure")) {
       return(if (found$kind != "interrupted") found)
     }
-    weights <- if (hard) {
-      certain_states(as.integer(decoded_states(spec, "viterbi")), spec$n)
-    } else {
-      state_probabilities(spec)
-    }
-    weights <- weights * rep(spec$weights %||% rep(1, length(spec$lengths)), spec$lengths)
+    weights <- weighted_states(spec, hard)
     for (k in problem$customs) {
       y <- spec$emissions[[k]]$values
       updated <- custom_update(emissions[[k]], y, weights)

@@ -32,33 +32,61 @@ covariate_scalings <- function(spec, blocks, constraints) {
   constrained <- c(constraints$fixed, unlist(constraints$ties))
   scaling <- function(block, positions) {
     design <- spec_part(spec, design_path(block))$design
-    x <- design$x[used_rows(spec, block), , drop = FALSE]
-    positions <- matrix(positions, ncol = ncol(x))
-    means <- replace(colMeans(x), design$intercept, 0) * length(design$intercept)
-    centred <- x - rep(means, each = nrow(x))
-    scale <- sqrt(colMeans(centred^2))
-    check_collinearity(centred, scale <= 1e-14 * abs(means), block, design)
+    rows <- used_rows(spec, block)
+    positions <- matrix(positions, ncol = ncol(design$x))
+    units <- column_units(design, rows)
+    check_collinearity(units, block)
+    if (any(spec$weights == 0)) {
+      units <- weighed_units(design, rows[row_weights(spec, block)[rows] > 0], units)
+    }
     terms_of <- function(tie) unique(col(positions)[match(tie, positions)])
     spans_terms <- any(vapply(constraints$ties, function(tie) length(terms_of(tie)) > 1, TRUE))
     if (any(positions[, design$intercept] %in% constrained)) {
-      means[] <- 0
+      units$means[] <- 0
     }
     list(
       path = design_path(block),
       positions = positions,
       intercept = design$intercept,
-      centre = unname(means),
-      scale = if (spans_terms) rep(1, ncol(x)) else unname(scale)
+      centre = unname(units$means),
+      scale = if (spans_terms) rep(1, ncol(positions)) else unname(units$scale)
     )
   }
   Map(scaling, blocks[is_regression], positions[is_regression])
 }
 
-check_collinearity <- function(centred, is_constant, block, design) {
-  if (nrow(centred) == 0) {
+row_weights <- function(spec, block) {
+  is_by_sequence <- block$owner == 0 && block$name == "initial"
+  if (is_by_sequence) spec$weights else rep(spec$weights, spec$lengths)
+}
+
+# Without an intercept to take up the shift, nothing is centred.
+column_units <- function(design, rows) {
+  x <- design$x[rows, , drop = FALSE]
+  means <- replace(colMeans(x), design$intercept, 0) * length(design$intercept)
+  centred <- x - rep(means, each = nrow(x))
+  scale <- sqrt(colMeans(centred^2))
+  list(means = means, centred = centred, scale = scale, is_constant = scale <= 1e-14 * abs(means))
+}
+
+# The units of the rows that have weight, for the terms that vary among them.
+weighed_units <- function(design, rows, units) {
+  own <- column_units(design, rows)
+  varies <- which(!own$is_constant)
+  units$means[varies] <- own$means[varies]
+  units$scale[varies] <- own$scale[varies]
+  units
+}
+
+check_collinearity <- function(units, block) {
+  if (nrow(units$centred) == 0) {
     abort("data", "The data have no rows from which to estimate the ", block$name, " coefficients.")
   }
-  found <- if (any(is_constant)) which(is_constant)[1] else dependent_columns(centred)
+  found <- if (any(units$is_constant)) {
+    which(units$is_constant)[1]
+  } else {
+    dependent_columns(units$centred)
+  }
   if (length(found) > 0) {
     abort(
       "data",
@@ -90,7 +118,7 @@ to_scaled <- function(parameters, scalings) {
   for (scaling in scalings) {
     values <- array(parameters[scaling$positions], dim(scaling$positions))
     scaled <- values * rep(scaling$scale, each = nrow(values))
-    scaled[, scaling$intercept] <- scaled[, scaling$intercept] + values %*% scaling$centre
+    scaled[, scaling$intercept] <- scaled[, scaling$intercept] + c(values %*% scaling$centre)
     parameters[scaling$positions] <- scaled
   }
   parameters
@@ -100,7 +128,7 @@ to_user_units <- function(parameters, scalings) {
   for (scaling in scalings) {
     scaled <- array(parameters[scaling$positions], dim(scaling$positions))
     values <- scaled / rep(scaling$scale, each = nrow(scaled))
-    values[, scaling$intercept] <- values[, scaling$intercept] - values %*% scaling$centre
+    values[, scaling$intercept] <- values[, scaling$intercept] - c(values %*% scaling$centre)
     parameters[scaling$positions] <- values
   }
   parameters

@@ -25,20 +25,22 @@ given_start <- function(settings, control) {
       hint = paste0("That is the one start, and has ", counted(n, "state"), ".")
     )
   }
-  if (control$max_iter > 0) with_zeros_freed(start) else start
+  if (control$max_iter > 0) with_edges_freed(start) else start
 }
 
-# EM cannot leave a probability of zero, so one that was only estimated gets a value too small to
+# EM cannot leave the edge of a parameter's range, so an estimate there moves in by too little to
 # change the likelihood.
-with_zeros_freed <- function(start) {
+with_edges_freed <- function(start) {
   if (is.null(start[["constraints"]])) {
     return(start)
   }
   blocks <- model_blocks(start)
   parameters <- flatten(blocks)
-  held <- c(start$constraints$structural, start$constraints$fixed)
-  estimated <- setdiff(zero_probabilities(parameters, blocks), held)
-  unflatten(start, replace(parameters, estimated, 1e-30), blocks)
+  links <- block_links(blocks)
+  is_free <- !seq_along(links) %in% c(start$constraints$structural, start$constraints$fixed)
+  parameters[is_free & parameters %in% 0 & (is_probability(links) | links == "log")] <- 1e-30
+  parameters[is_free & parameters %in% 1 & links == "logit"] <- 1 - 1e-12
+  unflatten(start, parameters, blocks)
 }
 
 # A fit that is the start hands on its constraints. What it knew of its rows goes with its own

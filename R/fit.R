@@ -62,7 +62,7 @@
 #' @param known_states A column name or a vector of states, `NA` where unknown. The likelihood is
 #'   then joint with them. Labels name the states, in sorted order or that of a factor's levels.
 #' @param weights One for each sequence, or a column that is constant within each. A weight of 2
-#'   counts a sequence twice.
+#'   counts a sequence twice, and 0 leaves it out.
 #' @param fixed Parameters that keep their values: a named vector or list such as
 #'   `c("transition[1,2]" = 0, sd = 1)` or, with a start, just their names. Names are those of
 #'   [coef()][coef.hmmkit_model], or a whole block such as `"sd"`, or a term of a formula such as

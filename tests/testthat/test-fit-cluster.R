@@ -107,3 +107,14 @@ test_that("a worker may have no sequences, and an impossible row is found on any
   pieces <- list(c("a", "a", "a"), c("a", "b", "a"))
   expect_fit_error(hmm_fit(never_b, pieces, cluster = cluster), "position 2 of sequence 2")
 })
+
+test_that("a worker may hold only sequences of weight zero", {
+  fit <- function(...) {
+    weights <- rep(0:1, c(20, 10))
+    seeded_fit(y ~ 1, data, start = normal_start(), weights = weights, max_iter = 5, ...)
+  }
+  for (method in c("em", "viterbi")) {
+    remote <- fit(method = method, cluster = cluster)
+    expect_equal(coef(remote), coef(fit(method = method)), tolerance = 1e-10)
+  }
+})

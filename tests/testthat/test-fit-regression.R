@@ -162,3 +162,32 @@ test_that("a missing response changes nothing, whatever else its row lacks", {
     expect_maximum(fit_to(padded))
   }
 })
+
+test_that("a formula without an intercept fits as in glm()", {
+  data <- transform(chain_data(200), count = rpois(200, 3), won = rbinom(200, 1, 0.4))
+  cases <- list(
+    normal = y ~ 0 + x,
+    normal = y ~ g - 1,
+    poisson = count ~ 0 + g + x,
+    binomial = won ~ 0 + z
+  )
+  for (k in seq_along(cases)) {
+    fit <- hmm_fit(cases[[k]], data, n_states = 1, family = names(cases)[k])
+    expected <- glm(cases[[k]], sub("normal", "gaussian", names(cases)[k]), data)
+    expect_near(fit$emission$coefficients, coef(expected), 1e-5)
+  }
+  fit_to <- function(x, moves, first) {
+    hmm_fit(x, data, n_states = 2, transition = moves, initial = first, id = "id")
+  }
+  data$side <- factor(data$id %% 2)
+  cells <- fit_to(y ~ 0 + g, ~ 0 + g, ~ 0 + side)
+  expect_equal(logLik(cells), logLik(fit_to(y ~ g, ~g, ~side)), tolerance = 1e-8)
+  expect_exact_covariance(hmm_fit(y ~ 0 + g, data, n_states = 2, transition = ~ 0 + g))
+})
+
+test_that("automatic starts leave every zero mass room to grow", {
+  data <- transform(chain_data(200), y = rpois(200, exp(state + x)) * (runif(200) > 0.15))
+  family <- hmm_family("poisson", zero_mass = TRUE)
+  start <- hmm_fit(y ~ x, data, n_states = 3, family = family, n_starts = 1, max_iter = 0)
+  expect_gte(min(start$emission$zero_mass), 0.01)
+})

@@ -40,3 +40,22 @@ test_that("arguments that disagree with the start are errors", {
   expect_fit_error(hmm_fit(normal_start(), 1:9, n_starts = 3), "`n_starts`")
   expect_fit_error(hmm_fit(normal_start(), 1:9, family = "poisson"), "the start has \"normal\"")
 })
+
+test_that("an estimate at the edge of its range comes back on other data", {
+  set.seed(1)
+  state <- rep(rep(1:2, 5), each = 30)
+  counts <- rpois(300, c(2, 10)[state])
+  cases <- list(
+    list(hmm_family("poisson", zero_mass = TRUE), counts, counts * (runif(300) > 0.25)),
+    list("poisson", rpois(300, c(0, 10)[state]), rpois(300, c(1, 10)[state])),
+    list(
+      hmm_family("binomial", size = 9),
+      rbinom(300, 9, c(0.3, 1)[state]),
+      rbinom(300, 9, c(0.3, 0.9)[state])
+    )
+  )
+  for (case in cases) {
+    warm <- hmm_fit(hmm_fit(case[[2]], n_states = 2, family = case[[1]]), case[[3]])
+    expect_near(warm$loglik, hmm_fit(case[[3]], n_states = 2, family = case[[1]])$loglik, 1e-4)
+  }
+})

@@ -8,7 +8,7 @@ use hmmkit_core::model::Structure;
 
 use crate::call::{Callback, failure, run, run_watched};
 use crate::result::{positions_of, vector_of};
-use crate::spec::{read, with_model};
+use crate::spec::read;
 use crate::value::Value;
 
 /// The answer of an E-step done in R: its result, a failure of the engine, or `NULL` to stop.
@@ -35,6 +35,7 @@ fn with_problem(
     run_watched(spec.field("threads"), progress, |control| {
         let mut structure = read(spec, control)?.0;
         structure.require_memory(8)?;
+        structure.skip_weightless();
         let Structure { emissions, sequences, .. } = &mut structure;
         emissions.iter_mut().for_each(|emission| emission.calibrate(sequences));
         let paired = |indices, values| -> Result<Vec<(usize, f64)>> {
@@ -138,7 +139,12 @@ fn engine_fit(spec: Robj, plan: Robj, starts: Robj) -> Robj {
 // One E-step. `ends` gives where each part of the statistics ends.
 #[extendr]
 fn engine_expect(spec: Robj, hard: bool) -> Robj {
-    with_model(&spec, |_, hmm, control| {
+    let spec = Value::of(&spec);
+    run(spec.field("threads"), |control| {
+        let (mut structure, parameters) = read(spec, control)?;
+        structure.require_memory(4)?;
+        structure.skip_weightless();
+        let hmm = &structure.bind(&parameters, control)?;
         let found = if hard { hard_expectation(hmm, control) } else { expectation(hmm, control) }?;
         let ends = vector_of(stats_ranges(hmm).iter().map(|range| range.end as i32))?;
         Ok(list!(

@@ -46,6 +46,13 @@ impl Structure<'_> {
         ranges(chain.into_iter().chain(self.emissions.iter().map(|e| e.n_parameters())))
     }
 
+    /// Empties the sequences that weigh nothing, so that a fit need not even find them possible.
+    pub fn skip_weightless(&mut self) {
+        for (span, &weight) in self.sequences.iter_mut().zip(self.weights.unwrap_or_default()) {
+            span.len *= usize::from(weight > 0.0);
+        }
+    }
+
     /// Rows of probabilities are numbered apart across the parts.
     pub fn links(&self) -> Vec<Link> {
         let chain = [self.initial.links(self.n_states), self.transition.links(self.n_states)];

@@ -187,7 +187,7 @@ impl<'a, A: Arithmetic> Solver<'a, A> {
             sum.iter_mut().zip(part).for_each(|(sum, part)| *sum += part);
             sum
         };
-        Ok(totals.into_iter().reduce(add).unwrap_or_default())
+        Ok(totals.into_iter().reduce(add).unwrap_or_else(|| vec![0.0; job.totals_len()]))
     }
 
     /// Whether the entries can only be found by walking the chunks in turn, on one thread.

@@ -328,8 +328,8 @@ impl Climber {
         Ok(true)
     }
 
-    /// A probability near zero that EM would raise gains too little a step to be noticed, yet the
-    /// point is no maximum. Lifts all such, and says whether that helped.
+    /// A probability or rate at the edge of its range, which EM would draw inwards, gains too little
+    /// a step to be noticed, yet the point is no maximum. Lifts all such, and says whether that helped.
     fn revive(
         &mut self,
         problem: &Problem,
@@ -338,19 +338,20 @@ impl Climber {
         control: Control,
     ) -> Result<bool> {
         let Point { parameters, update, objective, .. } = &self.point;
+        let gradient = problem.gradient(&self.point);
         for level in [1e-2, 1e-4, 1e-6] {
-            let rising = |&(k, _): &(usize, usize)| {
-                parameters[k] < level / 10.0 && update[k] > 1.001 * parameters[k]
+            let leaves = |gap: f64, next: f64| gap < level / 10.0 && next > 1.001 * gap;
+            let lifted = |k: usize| match (problem.rules.links[k], parameters[k], update[k]) {
+                // That update is only the floor.
+                (Link::Simplex(_), _, LEAST_PROBABILITY) if gradient[k] <= 0.0 => parameters[k],
+                (Link::Simplex(_) | Link::Logit | Link::Log, now, next) if leaves(now, next) => {
+                    level
+                }
+                (Link::Logit, now, next) if leaves(1.0 - now, 1.0 - next) => 1.0 - level,
+                _ => parameters[k],
             };
-            let mut trial = parameters.clone();
-            if problem
-                .rules
-                .free_probabilities()
-                .filter(rising)
-                .map(|(k, _)| trial[k] = level)
-                .count()
-                == 0
-            {
+            let mut trial: Vec<f64> = (0..parameters.len()).map(lifted).collect();
+            if trial == *parameters {
                 break;
             }
             problem.rules.impose(&mut trial);

@@ -13,6 +13,7 @@ use crate::data::{Place, Span, count_rows};
 use crate::emission::Labelled;
 use crate::error::Result;
 use crate::model::{FIRST_EMISSION, Structure};
+use crate::parameters::Link;
 
 const SAMPLE_ROWS: usize = 2400;
 
@@ -103,9 +104,11 @@ fn estimate(
             problem.surrogate(&hmm, &labelled_stats(&hmm, &label, control)?, false, control)?.0;
         let update = maximize(&problem.rules, &parameters, &surrogate);
         drop(hmm);
-        regressions.iter().for_each(|(range, _)| {
-            parameters[range.clone()].copy_from_slice(&update[range.clone()])
-        });
+        // A zero mass keeps its moment estimate, since labels could put it at zero for good.
+        let cells = regressions.iter().flat_map(|(range, _)| range.clone());
+        cells
+            .filter(|&k| problem.rules.links[k] != Link::Logit)
+            .for_each(|k| parameters[k] = update[k]);
         problem.confine(&mut parameters);
     }
     Ok(parameters)
