@@ -3,30 +3,6 @@
 # A design keeps its `terms`, factor `levels` and `contrasts`, the data's `variables` that it needs,
 # and its `columns`, with the terms that are their `sources` and their training `means`.
 
-is_formula <- function(x) {
-  inherits(x, "formula")
-}
-
-is_intercept_only <- function(formula) {
-  identical(formula[[length(formula)]], 1)
-}
-
-# Keeps only what the formula uses of the caller's frames, so that a saved fit stays small.
-detach_formula <- function(formula, columns) {
-  frame <- environment(formula) %||% globalenv()
-  top <- topenv(frame)
-  kept <- new.env(parent = top)
-  for (name in setdiff(all.names(formula), c(columns, "."))) {
-    value <- get0(name, frame)
-    is_constant <- name %in% all.vars(formula) && !is.function(value)
-    if (!is.null(value) && (is_constant || !identical(value, get0(name, top)))) {
-      assign(name, value, kept)
-    }
-  }
-  environment(formula) <- if (length(kept) > 0) kept else top
-  formula
-}
-
 designs_of <- function(model) {
   c(lapply(model$covariates, `[[`, "design"), lapply(model[["responses"]], `[[`, "design"))
 }
@@ -82,24 +58,23 @@ covariate_frame <- function(variables, obs, needed) {
 
 evaluate_terms <- function(design, frame, ...) {
   failed <- paste0("The formula ", code(design$label), " could not be applied to the data.")
-  blaming("data", failed, stats::model.frame(design$terms, frame, na.action = stats::na.pass, ...))
+  values <- blaming("data", failed, {
+    stats::model.frame(design$terms, frame, na.action = stats::na.pass, ...)
+  })
+  if (nrow(values) != nrow(frame)) {
+    abort(
+      "data",
+      failed,
+      hint = sprintf("It gave %s, for %s.", counted(nrow(values), "row"), nrow(frame))
+    )
+  }
+  values
 }
 
 new_design <- function(formula, obs, needed, of_chain = FALSE) {
-  terms <- blaming("argument", "A formula is not valid.", {
-    others <- setdiff(colnames(obs$data), c(obs$id_column, obs$used_columns))
-    stats::terms(formula, data = as_frame(stats::setNames(as.list(others), others), 1))
-  })
-  terms <- stats::delete.response(terms)
+  terms <- blaming("argument", "A formula is not valid.", expanded_terms(formula, obs))
   design <- list(terms = terms, label = deparse1(formula), of_chain = of_chain)
-  is_local <- vapply(
-    all.vars(terms),
-    function(name) {
-      !name %in% colnames(obs$data) && !is.function(get0(name, environment(terms), ifnotfound = c))
-    },
-    TRUE
-  )
-  design$variables <- all.vars(terms)[!is_local]
+  design$variables <- column_variables(terms, colnames(obs$data))
   frame <- covariate_frame(design$variables, obs, needed)
   for (name in names(Filter(function(x) is.character(x) && looks_numeric(unique(x)), frame))) {
     text_as_numbers(frame[[name]], paste("The covariate", code(name)), obs)
@@ -150,7 +125,7 @@ model_matrix <- function(design, frame, obs, needed) {
 
 match_levels <- function(frame, design, obs) {
   for (name in names(design$levels)) {
-    values <- factor(as.character(frame[[name]]), design$levels[[name]])
+    values <- factor(as.character(frame[[name]]), design$levels[[name]], exclude = NULL)
     if (anyNA(values)) {
       row <- which(is.na(values))[1]
       abort(
@@ -198,7 +173,14 @@ design_values <- function(design, obs, needed) {
 }
 
 design_spec <- function(x, offset = NULL, lagged = 0L) {
-  list(x = x, offset = offset, intercept = which(colnames(x) == "(Intercept)"), lagged = lagged)
+  is_intercept <- colnames(x) == "(Intercept)"
+  list(
+    x = x,
+    offset = offset,
+    intercept = which(is_intercept),
+    constant = as.double(is_intercept),
+    lagged = lagged
+  )
 }
 
 # Which rows of the input each part of the chain reads its covariates from.

@@ -11,6 +11,9 @@ formula_response <- function(formula, obs) {
     !name %in% colnames(obs$data) && is.numeric(get0(name, environment(formula)))
   }
   variables <- all.vars(left)
+  if ("scale" %in% all.names(left) && !is.null(colnames(obs$data))) {
+    formula[[2]] <- with_fixed_scales(left, as_data_frame(obs$data), environment(formula))
+  }
   list(
     name = label(left),
     formula = formula[-3],

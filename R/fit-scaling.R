@@ -44,15 +44,25 @@ covariate_scalings <- function(spec, blocks, constraints) {
     if (any(positions[, design$intercept] %in% constrained)) {
       units$means[] <- 0
     }
+    if (spans_terms) {
+      units$scale[] <- 1
+    }
     list(
       path = design_path(block),
       positions = positions,
       intercept = design$intercept,
       centre = unname(units$means),
-      scale = if (spans_terms) rep(1, ncol(positions)) else unname(units$scale)
+      scale = unname(units$scale),
+      constant = if (length(design$intercept) == 0) nearest_constant(units) else design$constant
     )
   }
   Map(scaling, blocks[is_regression], positions[is_regression])
+}
+
+# The scaled coefficients whose predictor is nearest to 1, from which starts take their level.
+nearest_constant <- function(units) {
+  coefficients <- stats::lm.fit(units$centred, rep(1, nrow(units$centred)))$coefficients
+  unname(replace(coefficients, is.na(coefficients), 0) * units$scale)
 }
 
 row_weights <- function(spec, block) {
@@ -104,6 +114,7 @@ with_scaled_designs <- function(spec, scalings) {
     rows <- nrow(part$design$x)
     part$design$x <- (part$design$x - rep(scaling$centre, each = rows)) /
       rep(scaling$scale, each = rows)
+    part$design$constant <- scaling$constant
     if (length(scaling$path) == 1) {
       spec[[scaling$path[[1]]]] <- part
     } else {

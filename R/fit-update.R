@@ -28,7 +28,11 @@ update.hmmkit_fit <- function(
   }
   for (part in intersect(c("transition", "initial"), names(Filter(is_formula, changes)))) {
     if (is_formula(settings[[part]])) {
-      changes[[part]] <- updated_formula(settings[[part]], changes[[part]])
+      changes[[part]] <- updated_formula(
+        settings[[part]],
+        object$covariates[[part]],
+        changes[[part]]
+      )
     }
   }
   if (!is.null(changes[["x"]]) && !describes_model(changes$x)) {
@@ -63,7 +67,7 @@ updated_formulas <- function(old, new, fit) {
     }
     old <- lapply(responses_of(fit), implied_formula)
   }
-  lapply(formulas_in(old), updated_formula, new)
+  Map(updated_formula, formulas_in(old), responses_of(fit), list(new))
 }
 
 # The formula of a response that was given without one.
@@ -75,8 +79,11 @@ implied_formula <- function(response) {
   stats::as.formula(call("~", left, 1), baseenv())
 }
 
-# A new term may use the variables around either formula.
-updated_formula <- function(old, new) {
+# A new term may use the variables around either formula. `part` has the old one's design.
+updated_formula <- function(old, part, new) {
+  if ("." %in% all.vars(old) && !is.null(part$design)) {
+    old[[length(old)]] <- part$design$terms[[2]]
+  }
   formula <- blaming("argument", "The formula cannot be updated.", stats::update(old, new))
   kept <- if (identical(environment(old), topenv(environment(old)))) list() else environment(old)
   environment(formula) <- list2env(as.list(kept), parent = environment(new))

@@ -31,7 +31,7 @@ is_variable <- function(x) {
 # Puts the formula's outside vectors in `found`.
 gather_formula <- function(formula, found) {
   frame <- environment(formula) %||% globalenv()
-  formula[-1] <- lapply(as.list(formula)[-1], without_dollars, frame, found)
+  formula[-1] <- lapply(as.list(formula)[-1], with_bare_columns, frame, found)
   for (name in setdiff(all.vars(formula), names(found))) {
     value <- get0(name, frame)
     if (is_variable(value)) {
@@ -41,14 +41,26 @@ gather_formula <- function(formula, found) {
   formula
 }
 
-# `table$x` becomes the column `x`, since it would otherwise ignore new data.
-without_dollars <- function(expr, frame, found) {
+# Whether `expr` is `table$x`, `table[["x"]]` or `table[, "x"]`, with a table from outside the data.
+picks_a_column <- function(expr, frame, found) {
+  if (!rlang::is_call(expr, c("[[", "["))) {
+    return(identical(expr[[1]], quote(`$`)))
+  }
+  has_every_row <- length(expr) == 3 || identical(expr[[3]], rlang::missing_arg())
+  table <- if (!any(all.vars(expr) %in% names(found)) && is.name(expr[[2]])) {
+    get0(as.character(expr[[2]]), frame)
+  }
+  has_every_row && is.list(table) && !identical(expr[[length(expr)]], rlang::missing_arg())
+}
+
+# Such a column becomes plain `x`, since it would otherwise ignore new data.
+with_bare_columns <- function(expr, frame, found) {
   if (!is.call(expr)) {
     return(expr)
   }
-  if (!identical(expr[[1]], quote(`$`))) {
+  if (!picks_a_column(expr, frame, found)) {
     for (k in which(vapply(as.list(expr), is.call, TRUE))) {
-      expr[[k]] <- without_dollars(expr[[k]], frame, found)
+      expr[[k]] <- with_bare_columns(expr[[k]], frame, found)
     }
     return(expr)
   }
@@ -57,7 +69,9 @@ without_dollars <- function(expr, frame, found) {
   if (!is_variable(value)) {
     return(value %||% abort("data", code(label), " is NULL."))
   }
-  name <- as.character(expr[[3]])
+  index <- expr[[length(expr)]]
+  index <- if (rlang::is_call(expr, "$")) as.character(index) else eval(index, frame)
+  name <- if (rlang::is_string(index)) index else label
   if (!identical(found[[name]] %||% value, value)) {
     name <- label
   }

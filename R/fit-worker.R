@@ -13,7 +13,7 @@ worker_forget <- function(key) {
   rm(list = intersect(key, names(the)), envir = the)
 }
 
-# Returns the first rows as sequences, and each telling row as a sequence of its own.
+# Returns the first rows as sequences, and the rows around each telling row as one more.
 worker_load <- function(worker, key, load, count, extras) {
   data <- blaming("data", "The function that loads the data failed.", load(worker, count))
   obs <- as_observations(data, extras[["id"]])
@@ -22,9 +22,16 @@ worker_load <- function(worker, key, load, count, extras) {
   data <- in_sequence_order(whole(obs$data), obs)
   head <- seq_len(min(obs$rows, ceiling(sample_rows / count)))
   columns <- if (is.data.frame(data)) data[!names(data) %in% extras[["id"]]] else list(data)
-  others <- setdiff(unlist(lapply(columns, telling_rows)), head)
-  sequences <- sequence_at(obs$lengths, head)
-  lapply(c(unname(split(head, sequences)), as.list(others)), take, x = data)
+  telling <- setdiff(unlist(lapply(columns, telling_rows)), head)
+  others <- rows_around(telling, obs$lengths)
+  lapply(c(unname(split(head, sequence_at(obs$lengths, head))), others), take, x = data)
+}
+
+# With its neighbours in its sequence, a row also tells of the moves.
+rows_around <- function(rows, lengths, reach = 5) {
+  sequence <- sequence_at(lengths, rows)
+  last <- cumsum(lengths)[sequence]
+  Map(`:`, pmax(rows - reach, last - lengths[sequence] + 1), pmin(rows + reach, last))
 }
 
 # Each level and each column's extremes must be in the sample, wherever they first occur.

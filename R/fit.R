@@ -9,8 +9,10 @@
 #' multivariate normal and t, the mean log of the lognormal, the log mean of the Poisson, negative
 #' binomial and gamma, the log scale of the Weibull, the log-odds of the binomial, and the log-odds
 #' against the first symbol of the categorical. The other families take no covariates. A response's
-#' formula may have an offset. `cbind(a, b) ~ 1` is multivariate, and `list(a ~ 1, b ~ x)` has
-#' responses that are independent given the state.
+#' formula may have an offset. `scale()`, `poly()` and splines keep what they learnt from the fit's
+#' data; other expressions, such as `y - mean(y)`, are worked out again on new data.
+#' `cbind(a, b) ~ 1` is multivariate, and `list(a ~ 1, b ~ x)` has responses that are independent
+#' given the state.
 #'
 #' `transition = ~ x` is a multinomial logit for each row of the matrix, against staying. Row t's
 #' covariates drive the move into t. `initial = ~ x` is a logit against the first state, on the

@@ -62,7 +62,7 @@ on rows that follow a missing value: these count as missing.}
 then joint with them. Labels name the states, in sorted order or that of a factor's levels.}
 
 \item{weights}{One for each sequence, or a column that is constant within each. A weight of 2
-counts a sequence twice.}
+counts a sequence twice, and 0 leaves it out.}
 
 \item{fixed}{Parameters that keep their values: a named vector or list such as
 \code{c("transition[1,2]" = 0, sd = 1)} or, with a start, just their names. Names are those of
@@ -117,8 +117,10 @@ values never beats a sound one. \code{\link[=set.seed]{set.seed()}} fixes the re
 multivariate normal and t, the mean log of the lognormal, the log mean of the Poisson, negative
 binomial and gamma, the log scale of the Weibull, the log-odds of the binomial, and the log-odds
 against the first symbol of the categorical. The other families take no covariates. A response's
-formula may have an offset. \code{cbind(a, b) ~ 1} is multivariate, and \code{list(a ~ 1, b ~ x)} has
-responses that are independent given the state.
+formula may have an offset. \code{scale()}, \code{poly()} and splines keep what they learnt from the fit's
+data; other expressions, such as \code{y - mean(y)}, are worked out again on new data.
+\code{cbind(a, b) ~ 1} is multivariate, and \code{list(a ~ 1, b ~ x)} has responses that are independent
+given the state.
 
 \code{transition = ~ x} is a multinomial logit for each row of the matrix, against staying. Row t's
 covariates drive the move into t. \code{initial = ~ x} is a logit against the first state, on the

@@ -9,6 +9,7 @@ cluster_data <- function() {
   data$count <- rpois(30000, 3 * as.integer(data$state))
   data$symbol <- replace(sample(c("a", "b"), 30000, replace = TRUE), 29500, "rare")
   data$weight <- data$id %% 3 + 1
+  data$late <- seq_len(30000) > 29300
   data
 }
 set.seed(1)
@@ -117,4 +118,11 @@ test_that("a worker may hold only sequences of weight zero", {
     remote <- fit(method = method, cluster = cluster)
     expect_equal(coef(remote), coef(fit(method = method)), tolerance = 1e-10)
   }
+})
+
+test_that("workers' samples tell of a transition covariate that varies only late", {
+  fit <- function(...) {
+    seeded_fit(y ~ 1, ..., n_states = 2, n_starts = 4, transition = ~late)
+  }
+  expect_near(fit(load_share, cluster = cluster)$loglik, fit(data)$loglik, 1e-4)
 })

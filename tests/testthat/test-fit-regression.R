@@ -191,3 +191,35 @@ test_that("automatic starts leave every zero mass room to grow", {
   start <- hmm_fit(y ~ x, data, n_states = 3, family = family, n_starts = 1, max_iter = 0)
   expect_gte(min(start$emission$zero_mass), 0.01)
 })
+
+test_that("automatic starts find the level of a large response without an intercept", {
+  data <- chain_data(300)
+  data$y <- rpois(300, 1e5 * c(1, 1.5)[data$state])
+  for (family in c("poisson", "gamma", "t")) {
+    fit_to <- function(formula) hmm_fit(formula, data, n_states = 2, family = family, n_starts = 6)
+    expect_near(fit_to(y ~ 0 + g)$loglik, fit_to(y ~ g)$loglik, 1e-3)
+  }
+})
+
+test_that("a covariate that varies in one short stretch of long data is estimated", {
+  set.seed(1)
+  state <- 1 + cumsum(runif(40000) < 0.05) %% 2
+  data <- data.frame(
+    k = rpois(40000, exp(state)),
+    law = 1:40000 > 39600,
+    id = rep(1:4000, each = 10)
+  )
+  fit_to <- function(...) hmm_fit(..., data = data, family = "poisson")
+  for (id in list(NULL, "id")) {
+    null <- fit_to(k ~ 1, n_states = 2, id = id)
+    parts <- list(
+      list(k ~ law),
+      list(k ~ 1, transition = ~law),
+      if (!is.null(id)) list(k ~ 1, initial = ~law)
+    )
+    for (part in Filter(length, parts)) {
+      found <- do.call(fit_to, c(part, list(n_states = 2, n_starts = 6, id = id)))
+      expect_near(found$loglik, do.call(fit_to, c(part, list(start = null, id = id)))$loglik, 1e-3)
+    }
+  }
+})

@@ -18,8 +18,8 @@ use crate::value::Value;
 fn design(spec: Value<'_>) -> Result<Option<Design<'_>>> {
     let Some(spec) = spec.given() else { return Ok(None) };
     let offset = spec.field("offset").given().map(Value::reals).transpose()?;
-    let intercept = spec.field("intercept").indices()?.pop();
-    Design::new(spec.field("x").matrix()?, offset, intercept, spec.field("lagged").count()?)
+    let constant = spec.field("constant").reals()?.to_vec();
+    Design::new(spec.field("x").matrix()?, offset, constant, spec.field("lagged").count()?)
         .map(Some)
 }
 

@@ -84,10 +84,12 @@ impl<'a> Logit<'a> {
     /// Coefficients that give these positive weights by slot, whatever the covariates.
     pub fn constant(&self, weights: &[f64]) -> Vec<f64> {
         let mut coefficients = vec![0.0; self.n_parameters()];
-        for (group, term) in self.groups.iter().zip(self.design.intercept.into_iter().cycle()) {
+        for group in &self.groups {
             for &(slot, row) in &group.free {
-                coefficients[row + self.n_free * term] =
-                    (weights[slot] / weights[group.reference]).ln();
+                let log_odds = (weights[slot] / weights[group.reference]).ln();
+                for (term, share) in self.design.constant.iter().enumerate() {
+                    coefficients[row + self.n_free * term] = share * log_odds;
+                }
             }
         }
         coefficients

@@ -3,15 +3,15 @@
 use ndarray::ArrayView2;
 
 use super::{Column, Place, Window};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require};
 use crate::simd::*;
 
 #[derive(Clone)]
 pub struct Design<'a> {
     columns: Vec<Column<'a>>,
     offset: Option<Column<'a>>,
-    /// The term that is 1 in every row, if there is one.
-    pub intercept: Option<usize>,
+    /// The coefficients whose predictor is 1 in every row, or as near to that as the terms allow.
+    pub constant: Vec<f64>,
     /// The last terms are this many earlier values of the response: lag 1 of each of its
     /// dimensions, then lag 2, and so on.
     lagged_terms: usize,
@@ -22,13 +22,18 @@ impl<'a> Design<'a> {
     pub fn new(
         matrix: ArrayView2<'a, f64>,
         offset: Option<&'a [f64]>,
-        intercept: Option<usize>,
+        constant: Vec<f64>,
         lagged_terms: usize,
     ) -> Result<Self> {
         let (rows, terms) = matrix.dim();
+        require(constant.len() == terms, "design layout")?;
         let values = matrix.reversed_axes().to_slice().ok_or(Error::Invalid("design layout"))?;
         let columns = (0..terms).map(|term| Column::real(&values[term * rows..][..rows])).collect();
-        Ok(Self { columns, offset: offset.map(Column::real), intercept, lagged_terms })
+        Ok(Self { columns, offset: offset.map(Column::real), constant, lagged_terms })
+    }
+
+    pub fn columns(&self) -> &[Column<'a>] {
+        &self.columns
     }
 
     pub fn terms(&self) -> usize {

@@ -9,6 +9,7 @@ mod maximize;
 mod problem;
 mod race;
 mod starts;
+mod subsample;
 
 pub use climb::{Climber, Method, Settings, Soundness};
 pub use constraints::Constraints;
@@ -16,4 +17,4 @@ pub use expect::{Expectation, expectation, hard_expectation, stats_ranges};
 pub use information::observed_information;
 pub use problem::{Local, Problem, Remote};
 pub use race::{Outcome, Race, Report, race};
-pub use starts::{Starts, default_count, starts, subsample};
+pub use starts::{Starts, default_count, starts};

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use super::climb::{Climber, Settings, Soundness, unless_rejected};
 use super::problem::{Local, Problem, Rows};
-use super::starts::subsample;
+use super::subsample::subsample;
 use crate::control::Control;
 use crate::data::count_rows;
 use crate::error::{Error, Result};
@@ -232,8 +232,11 @@ pub fn race(
         Heat { problem, rows, settings, control, climbers, running }
     };
     let all = &problem.structure.sequences;
-    let sample =
-        if count > 1 { subsample(all, HEAT_ROWS.max(20 * starts[0].len())) } else { Vec::new() };
+    let sample = if count > 1 {
+        subsample(problem.structure, HEAT_ROWS.max(20 * starts[0].len()))
+    } else {
+        Vec::new()
+    };
     let whole = problem.local == Local::Everything && count_rows(&sample) == count_rows(all);
     // Data no larger than a sample are raced here, even if a remote E-step is on offer.
     let mut last =

@@ -6,6 +6,7 @@ use super::expect::labelled_stats;
 use super::labels::{UNASSIGNED, labels};
 use super::maximize::maximize;
 use super::problem::{Problem, Rows};
+use super::subsample::subsample;
 use crate::Random;
 use crate::chain::{InitialLaw, TransitionLaw};
 use crate::control::Control;
@@ -22,23 +23,6 @@ pub struct Starts {
     /// The sample, and each start's labels for it.
     pub places: Vec<Place>,
     pub labels: Vec<Vec<usize>>,
-}
-
-/// About `rows` rows, as evenly spaced stretches. Short sequences stay whole.
-pub fn subsample(spans: &[Span], rows: usize) -> Vec<Span> {
-    const STRETCHES: usize = 24;
-    let total = count_rows(spans);
-    if total <= rows + rows / 2 {
-        return spans.to_vec();
-    }
-    let (mut passed, mut taken) = (0, 0);
-    let due = |piece: &Span| {
-        let due = taken as f64 / rows as f64 <= passed as f64 / total as f64;
-        passed += piece.len;
-        taken += if due { piece.len } else { 0 };
-        due
-    };
-    spans.iter().flat_map(|span| span.cut(rows / STRETCHES)).filter(due).collect()
 }
 
 /// More starts for more states, which have more local maxima, and for small data, where they are
@@ -117,7 +101,7 @@ fn estimate(
 pub fn starts(problem: &Problem, count: usize, seed: u64, control: Control) -> Result<Starts> {
     let (structure, n) = (problem.structure, problem.structure.n_states);
     structure.require_memory(3 * count)?;
-    let spans = subsample(&structure.sequences, SAMPLE_ROWS.max(50 * n));
+    let spans = subsample(structure, SAMPLE_ROWS.max(50 * n));
     let places: Vec<Place> = spans.iter().flat_map(|span| span.places()).collect();
     let known_at = |&place: &Place| structure.emissions.iter().find_map(|e| e.known_state(place));
     let known: Vec<Option<usize>> = places.iter().map(known_at).collect();

@@ -168,7 +168,7 @@ impl Case {
         let logit = Logit::new(
             n,
             (0..n * n).map(role).collect(),
-            Design::new(matrix, None, Some(0), 0).unwrap(),
+            Design::new(matrix, None, vec![1.0, 0.0], 0).unwrap(),
         )
         .unwrap();
         let mut coefficients = logit.constant(&self.transition);

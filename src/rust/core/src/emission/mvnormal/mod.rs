@@ -147,16 +147,16 @@ impl Emission for MvNormal<'_> {
     fn start(&self, labelled: Labelled) -> Vec<f64> {
         let columns = self.features(labelled.places, &mut crate::random(0, 0));
         let mut parameters = vec![0.0; self.n_parameters()];
-        let intercept = self.design.as_ref().map_or(Some(0), |design| design.intercept);
+        let constant = self.design.as_ref().map_or(&[1.0][..], |design| &design.constant);
         for state in 0..self.n_states {
             let weights: Vec<f64> = labelled.weights(state).collect();
             let indices = self.covariance_indices(state % self.n_covariances()).zip(&self.entries);
             for (index, &(a, _)) in indices.filter(|(_, (a, b))| a == b) {
                 let (mean, variance) =
                     Sample { values: &columns[a], weights: &weights }.moments(|x| x);
-                intercept
-                    .iter()
-                    .for_each(|&term| parameters[self.mean_index(state, a, term)] = mean);
+                for (term, share) in constant.iter().enumerate() {
+                    parameters[self.mean_index(state, a, term)] = share * mean;
+                }
                 parameters[index] += variance * self.n_covariances() as f64 / self.n_states as f64;
             }
         }

@@ -140,11 +140,12 @@ impl<F: Family> Emission for Univariate<'_, F> {
                 let values: Vec<f64> = labelled.places.iter().map(|&place| value(place)).collect();
                 Sample { values: &values, weights: &weights }.mean(|x| x)
             };
-            if let Some((design, term)) =
-                self.data.design.as_ref().and_then(|d| Some((d, d.intercept?)))
-            {
+            if let Some(design) = &self.data.design {
                 let linear = predictive::linear_of(F::LINKS[0], estimates[0]);
-                parameters[state + n * term] = linear - mean_of(&|place| design.offset_at(place));
+                let level = linear - mean_of(&|place| design.offset_at(place));
+                for (term, share) in design.constant.iter().enumerate() {
+                    parameters[state + n * term] = share * level;
+                }
             }
             if self.data.zero_mass {
                 let zeros = mean_of(&|place| f64::from(self.data.response.number(place) == 0.0));
