@@ -121,17 +121,10 @@ are_finite <- function(x) {
 
 is_design <- function(design) {
   is.list(design) &&
-    are_names(design[["variables"]]) &&
-    are_names(design[["columns"]]) &&
+    holds_for_all(design[c("variables", "columns", "sources")], are_names) &&
     is.numeric(design[["means"]]) &&
     length(design$means) == length(design$columns) &&
-    has_sources(design)
-}
-
-# A design that was saved without them only cannot select a term by its label.
-has_sources <- function(design) {
-  sources <- design[["sources"]]
-  is.null(sources) || are_names(sources) && length(sources) == length(design$columns)
+    length(design[["sources"]]) %in% c(0, length(design$columns))
 }
 
 is_logit <- function(logit) {

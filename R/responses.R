@@ -134,7 +134,10 @@ raw_response <- function(k, model, obs) {
   find_response(response, obs, length(emissions) == 1, covariate_names(model))
 }
 
-rows_as_sequences <- "If each row is a sequence, pass a list of the rows: `asplit(as.matrix(data), 1)`."
+rows_as_sequences <- paste(
+  "If each row is a sequence, pass a list of the rows:",
+  "`asplit(as.matrix(data), 1)`."
+)
 
 one_column <- function(x, label) {
   if (length(dim(x)) < 2) {
