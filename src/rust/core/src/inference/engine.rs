@@ -17,6 +17,8 @@ use crate::simd::*;
 
 /// Cells that one window's panels should stay within.
 pub const PANEL_CELLS: usize = 1 << 14;
+/// Beyond this, a lone lane waits for the matrix to come from the second cache.
+const MOST_CACHED_DENSE: usize = 56;
 /// Beyond this, a lone lane would wait on memory for the matrix, as all eight do.
 const MOST_LONE_DENSE: usize = 1024;
 /// With fewer states, a step of all eight lanes takes no longer than a step of one.
@@ -189,7 +191,8 @@ impl<'a, A: Arithmetic> Engine<'a, A> {
             _ if self.is_held() => 3 * n + 10,
             _ if n <= LANES || self.hmm.transition.logit().is_some() => return false,
             true if n > MOST_LONE_DENSE => return false,
-            true => n * (n.div_ceil(LANES).max(4) + 2) + 30,
+            true if n > MOST_CACHED_DENSE => n * n / 3,
+            true => n * (n.div_ceil(LANES).max(4) * 3 / 2) + 30,
             false => self.n_moves + 3 * n + 30,
         };
         live * alone < 8 * n + if self.is_dense() { n * n } else { 3 * self.n_moves }
