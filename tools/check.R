@@ -19,6 +19,14 @@ folder <- dirname(tarball)
 
 # The same result with or without a network. The PDF manual would need all of LaTeX.
 Sys.setenv(`_R_CHECK_CRAN_INCOMING_REMOTE_` = "false", `_R_CHECK_SYSTEM_CLOCK_` = "false")
+# Flags that this R passes to every package, such as conda's -march, are not the package's doing.
+own_flags <- tools::Rcmd(c("config", "CFLAGS"), stdout = TRUE)
+Sys.setenv(
+  `_R_CHECK_COMPILATION_FLAGS_KNOWN_` = paste(
+    own_flags,
+    Sys.getenv("_R_CHECK_COMPILATION_FLAGS_KNOWN_")
+  )
+)
 exit_status <- tools::Rcmd(c("check --as-cran --no-manual -o", shQuote(c(folder, tarball))))
 
 found <- tools::check_packages_in_dir_details(logs = file.path(folder, "hmmkit.Rcheck/00check.log"))

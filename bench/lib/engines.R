@@ -40,16 +40,19 @@ optional_engine <- function(package) {
   }
 }
 
-# The usual winners come first, so that the others can be stopped once they are behind.
+optional_peers <- c("LaMa", "seqHMM")
+
+# The usual winners come first, so that the others can be stopped once they are behind. The
+# optional peers come last, so that they stop none of those that every run has.
 peer_engines <- function() {
   python <- function(name) list(command = c(python_command(), "bench/engines/worker.py", name))
   c(
     sapply(c("dynamax", "hmmlearn", "hmmlearn_log"), python, simplify = FALSE),
-    Filter(Negate(is.null), sapply(c("LaMa", "seqHMM"), optional_engine, simplify = FALSE)),
     sapply(
       c("mhsmm", "HiddenMarkov", "depmixS4"), r_engine,
       rscript = peer_r_command(), simplify = FALSE
-    )
+    ),
+    Filter(Negate(is.null), sapply(optional_peers, optional_engine, simplify = FALSE))
   )
 }
 

@@ -14,6 +14,11 @@ race_table <- function(race) {
   for (variant in setdiff(race$ours$engine, "hmmkit")) {
     table[[paste0(variant, "_ratio")]] <- peer$seconds / seconds(variant)
   }
+  is_optional <- race$peers$engine %in% optional_peers
+  if (any(is_optional)) {
+    installed <- fastest(race$cells, race$peers[!is_optional, ])
+    table$five_peers_ratio <- installed$seconds / seconds("hmmkit")
+  }
   table
 }
 
