@@ -15,7 +15,8 @@ coverage_models <- function() {
 plain_coverage_case <- function(model, family, n_rows) {
   list(truth = coef(model), fit = function() {
     drawn <- simulate(model, n = n_rows)[-(1:2)]
-    hmm_fit(drop(as.matrix(drawn)), n_states = 2, family = family, initial = "stationary")
+    y <- drop(as.matrix(drawn))
+    suppressMessages(hmm_fit(y, n_states = 2, family = family, initial = "stationary"))
   })
 }
 
