@@ -8,6 +8,10 @@ stop_missing <- function(arg) {
   abort("argument", code(arg), " is missing, and has no default.")
 }
 
+stop_unknown_argument <- function(name, known) {
+  abort("argument", code(name), " is not an argument.", hint = suggestion(name, known, code))
+}
+
 check_no_dots <- function(...) {
   if (...length() == 0) {
     return(invisible())
@@ -17,7 +21,7 @@ check_no_dots <- function(...) {
     abort("argument", "There are too many unnamed arguments.", hint = "Name the later ones.")
   }
   known <- setdiff(names(formals(sys.function(sys.parent()))), "...")
-  abort("argument", code(name), " is not an argument.", hint = suggestion(name, known, code))
+  stop_unknown_argument(name, known)
 }
 
 # For generics whose callers pass arguments that only some methods know.
@@ -25,7 +29,7 @@ check_not_misspelt <- function(...) {
   known <- setdiff(names(formals(sys.function(sys.parent()))), "...")
   for (name in as.character(stats::na.omit(...names()))) {
     if (is_readable(name) && nchar(name) > 3 && any(utils::adist(name, known) <= 2)) {
-      abort("argument", code(name), " is not an argument.", hint = suggestion(name, known, code))
+      stop_unknown_argument(name, known)
     }
   }
 }

@@ -37,7 +37,7 @@ custom_gradient <- function(emission, y, weights) {
 
 # Each row's weight in each state. A sequence of no weight need not be possible, so it is left out.
 weighted_states <- function(spec, hard) {
-  by_row <- rep(spec$weights %||% rep(1, length(spec$lengths)), spec$lengths)
+  by_row <- row_weights(spec)
   rows <- which(by_row > 0)
   if (length(rows) < length(by_row)) {
     spec <- slice_spec(spec, rows, which(spec$weights > 0))

@@ -50,7 +50,7 @@ count_observed <- function(spec) {
     return(sum(weights * spec$lengths))
   }
   is_observed <- Reduce(`|`, lapply(responses, observed_rows))
-  if (is.null(spec$weights)) sum(is_observed) else sum(rep(weights, spec$lengths)[is_observed])
+  if (is.null(spec$weights)) sum(is_observed) else sum(row_weights(spec)[is_observed])
 }
 
 describe_outcome <- function(fit) {

@@ -37,7 +37,7 @@ covariate_scalings <- function(spec, blocks, constraints) {
     units <- column_units(design, rows)
     check_collinearity(units, block)
     if (any(spec$weights == 0)) {
-      units <- weighed_units(design, rows[row_weights(spec, block)[rows] > 0], units)
+      units <- weighed_units(design, rows[design_weights(spec, block)[rows] > 0], units)
     }
     terms_of <- function(tie) unique(col(positions)[match(tie, positions)])
     spans_terms <- any(vapply(constraints$ties, function(tie) length(terms_of(tie)) > 1, TRUE))
@@ -65,9 +65,9 @@ nearest_constant <- function(units) {
   unname(replace(coefficients, is.na(coefficients), 0) * units$scale)
 }
 
-row_weights <- function(spec, block) {
+design_weights <- function(spec, block) {
   is_by_sequence <- block$owner == 0 && block$name == "initial"
-  if (is_by_sequence) spec$weights else rep(spec$weights, spec$lengths)
+  if (is_by_sequence) spec$weights else row_weights(spec)
 }
 
 # Without an intercept to take up the shift, nothing is centred.

@@ -130,17 +130,12 @@ with_derived_fields <- function(model) {
   if (isTRUE(model$stationary)) {
     model$initial[] <- stationary_of(model$transition, model)
   }
-  wrap <- function(emission) {
-    if (emission$family == "vonmises") {
-      emission$mu[] <- wrap_angle(emission$mu)
-    }
-    emission
+  for (k in which(families_of(model) == "vonmises")) {
+    emissions <- emissions_of(model)
+    emissions[[k]]$mu[] <- wrap_angle(emissions[[k]]$mu)
+    model <- set_emissions(model, emissions)
   }
-  if (any(families_of(model) == "vonmises")) {
-    set_emissions(model, lapply(emissions_of(model), wrap))
-  } else {
-    model
-  }
+  model
 }
 
 wrap_angle <- function(x) {

@@ -26,6 +26,11 @@ sequence_at <- function(lengths, rows) {
   findInterval(rows - 1, cumsum(lengths)) + 1
 }
 
+# Each row's weight, which is that of its sequence.
+row_weights <- function(spec) {
+  rep(spec$weights %||% rep(1, length(spec$lengths)), spec$lengths)
+}
+
 sequence_labels <- function(obs) {
   obs$ids %||% seq_along(obs$lengths)
 }

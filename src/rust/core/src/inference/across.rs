@@ -64,7 +64,6 @@ impl Across {
                 layout.states[row].map(|j| if input < n { entry(input, j as usize) } else { zero }),
             )
         };
-
         Self {
             matrix: Matrix::Dense { tiles, packed: tiles.pack(n.max(LANES), outputs), unit: 1.0 },
             layout,

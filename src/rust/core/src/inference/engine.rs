@@ -74,7 +74,6 @@ impl<'a, A: Arithmetic> Engine<'a, A> {
             table,
             arithmetic: PhantomData,
         };
-
         let rows = engine.vector_rows() + engine.varying_rows();
         // Longer windows spread their fixed cost, until their panels outgrow the first cache.
         let most = if rows <= 4 { MAX_STEPS } else { MAX_STEPS / 2 };

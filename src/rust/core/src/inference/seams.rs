@@ -5,7 +5,6 @@
 //! Where they do not, the chunk is walked again from its neighbour's vector.
 
 use super::arithmetic::{Arithmetic, Scaled};
-
 use super::solver::{Ends, Job, Pass, Solver};
 use super::sweep::Direction;
 use super::worker::{Worker, lane_of, only, set_lane};

@@ -16,6 +16,8 @@ pub type Remote<'a> = &'a (dyn Fn(&[f64]) -> Result<Expectation> + Sync);
 pub struct Problem<'a> {
     pub structure: &'a Structure<'a>,
     pub(super) rules: Rules,
+    /// What one observation weighs. Weights above one are counts, and others only shares.
+    unit_weight: f64,
     /// Added to the expected counts of these probabilities.
     pub pseudocounts: Vec<(usize, f64)>,
     /// Whether the likelihood is that of the best paths alone.
@@ -62,9 +64,11 @@ impl<'a> Problem<'a> {
         let links = structure.links();
         require(constraints.indices().all(|index| index < links.len()), "constraints")?;
         let rules = Rules::new(links, constraints);
+        let positive = structure.weights.unwrap_or(&[1.0]).iter().filter(|&&w| w > 0.0);
         Ok(Self {
             structure,
             rules,
+            unit_weight: (positive.clone().sum::<f64>() / positive.count() as f64).min(1.0),
             pseudocounts: Vec::new(),
             hard: false,
             remote: None,
@@ -83,12 +87,6 @@ impl<'a> Problem<'a> {
 
     pub(super) fn spans<'b>(&'b self, rows: Rows<'b>) -> &'b [Span] {
         if let Rows::Part(spans) = rows { spans } else { &self.structure.sequences }
-    }
-
-    /// What one observation weighs. Weights above one are counts, and others only shares.
-    fn unit_weight(&self) -> f64 {
-        let positive = self.structure.weights.unwrap_or(&[1.0]).iter().filter(|&&w| w > 0.0);
-        (positive.clone().sum::<f64>() / positive.count() as f64).min(1.0)
     }
 
     pub(super) fn is_remote(&self, rows: Rows) -> bool {
@@ -162,8 +160,8 @@ impl<'a> Problem<'a> {
         let mut update = maximize(&self.rules, &parameters, &surrogate);
         self.confine(&mut update);
         let objective = log_likelihood + self.log_prior(&parameters);
-        let (Surrogate { score, mut spreads, .. }, unit) = (surrogate, self.unit_weight());
-        spreads.iter_mut().flatten().for_each(|spread| spread.support /= unit);
+        let Surrogate { score, mut spreads, .. } = surrogate;
+        spreads.iter_mut().flatten().for_each(|spread| spread.support /= self.unit_weight);
         Ok(Point { parameters, log_likelihood, objective, score, update, occupancy, spreads })
     }
 
